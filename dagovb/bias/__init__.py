@@ -1,0 +1,1 @@
+"""What the signs imply: the direction of a bias, with its paths and witnesses."""

@@ -1,0 +1,1 @@
+"""Regressions on the user's data."""

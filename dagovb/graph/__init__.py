@@ -1,0 +1,1 @@
+"""The DAG: nodes, signed edges, and the checks on both."""

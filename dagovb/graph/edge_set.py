@@ -1,0 +1,60 @@
+"""Edges of one kind as the user typed them, checked and merged."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from dagovb import limits
+from dagovb.errors import DagovbError
+from dagovb.graph.edge import NO_ATTRIBUTES, Edge, Weight, as_weight, merge_weights
+from dagovb.graph.node import as_name, as_text
+
+EdgeLike = Edge | Sequence[Any]
+
+
+class EdgeSet:
+    """The arrows, or the `<->` links, of a DAG. A link's ends are kept in sorted order."""
+
+    def __init__(self, edges: Iterable[EdgeLike], arrow: str) -> None:
+        self.arrow = arrow
+        self.weights: dict[tuple[str, str], Weight] = {}
+        self.attributes: dict[tuple[str, str], dict[str, str]] = {}
+        if isinstance(edges, str | Mapping) or not isinstance(edges, Iterable):
+            raise DagovbError(
+                'Edges are a list of pairs or triples, such as [("a", "b", "+")]. '
+                "For text, use dagovb.parse; for a file, dagovb.read."
+            )
+        for edge in sorted(edges, key=repr) if isinstance(edges, set | frozenset) else edges:
+            self._add(edge)
+
+    def edges(self) -> tuple[Edge, ...]:
+        return tuple(
+            Edge(*ends, weight, dict(self.attributes[ends]))
+            if ends in self.attributes
+            else Edge(*ends, weight, NO_ATTRIBUTES)
+            for ends, weight in self.weights.items()
+        )
+
+    def _add(self, edge: EdgeLike) -> None:
+        if not isinstance(edge, tuple | list) or not 2 <= len(edge) <= 4:
+            raise DagovbError(f"{edge!r} is not an edge. Write (from, to) or (from, to, sign).")
+        ends = as_name(edge[0]), as_name(edge[1])
+        if self.arrow == "↔":
+            if ends[0] == ends[1]:
+                raise DagovbError(f"{self._show(ends)} joins a node to itself. Remove it.")
+            ends = min(ends), max(ends)
+        weight = edge[2] if len(edge) > 2 else "?"
+        if type(weight) is not str or weight not in ("+", "-", "?"):
+            weight = as_weight(weight, self._show(ends))
+        if ends in self.weights:
+            weight = merge_weights(self.weights[ends], weight, self._show(ends))
+        elif len(self.weights) == limits.EDGES:
+            limits.refuse_above(limits.EDGES, limits.EDGES + 1, "edges")
+        self.weights[ends] = weight
+        if len(edge) == 4 and edge[3]:
+            if not isinstance(edge[3], Mapping):
+                raise DagovbError(f"The attributes of {self._show(ends)} must be a dict.")
+            stated = {key: as_text(key, value) for key, value in edge[3].items()}
+            self.attributes.setdefault(ends, {}).update(stated)
+
+    def _show(self, ends: tuple[str, str]) -> str:
+        return f"{ends[0]} {self.arrow} {ends[1]}"

@@ -1,0 +1,84 @@
+"""Names of nodes, and the attributes that a node can have."""
+
+import math
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from dagovb.errors import DagovbError, did_you_mean
+
+Names = str | Iterable[str]
+"""Several names, or one bare string for one name."""
+
+MARKS = ("treatment", "outcome", "latent", "selected", "adjusted")
+KINDS = ("linear", "logistic", "threshold")
+NUMBERS = {
+    "intercept": (-math.inf, math.inf, "a finite number"),
+    "noise_sd": (0, math.inf, "a number above 0"),
+    "eps": (0, math.inf, "a number above 0"),
+    "share": (0, 1, "a number between 0 and 1"),
+}
+
+
+def as_names(names: Names | None) -> tuple[str, ...]:
+    """The names without repeats: in the order given, or sorted if they came as a set."""
+    if names is None:
+        return ()
+    listed = list(names) if isinstance(names, Iterable) and not isinstance(names, str) else [names]
+    checked = [as_name(name) for name in listed]
+    return tuple(sorted(checked) if isinstance(names, set | frozenset) else dict.fromkeys(checked))
+
+
+def as_name(name: object) -> str:
+    if not isinstance(name, str) or not name:
+        raise DagovbError(f"{name!r} is not a name. A name is a non-empty string.")
+    return name
+
+
+def as_attributes(name: str, given: Mapping[str, Any]) -> dict[str, Any]:
+    """A node's attributes, checked. Model parameters become floats, and the rest text."""
+    attributes: dict[str, Any] = {}
+    for key, value in given.items():
+        if value is not None:
+            attributes[key] = _number(name, key, value) if key in NUMBERS else as_text(key, value)
+    kind = attributes.get("kind", "linear")
+    if kind not in KINDS:
+        raise DagovbError(
+            f"{name!r} has kind={kind!r}. Use linear, logistic or threshold."
+            + did_you_mean(kind, KINDS)
+        )
+    if {"eps", "noise_sd"} <= attributes.keys() and not math.isclose(
+        math.sqrt(attributes["eps"]), attributes["noise_sd"]
+    ):
+        raise DagovbError(f"{name!r} has a noise_sd and a different variance, eps. Keep one.")
+    return attributes
+
+
+def as_text(key: str, value: object) -> str:
+    if key == "pos" and isinstance(value, tuple | list):
+        return ",".join(map(str, value))
+    return str(value)
+
+
+def _number(name: str, key: str, value: Any) -> float:
+    low, high, wanted = NUMBERS[key]
+    try:
+        number = float(value)
+    except (TypeError, ValueError, OverflowError):
+        number = math.nan
+    if not low < number < high:
+        raise DagovbError(f"{name!r} has {key}={value!r}. Give {wanted}.")
+    return number
+
+
+def loosely(name: str) -> str:
+    """The name without what a typist varies: letter case, spaces, hyphens and underscores."""
+    return re.sub(r"[\s_-]+", "", name.casefold())
+
+
+def near_twins(names: Iterable[str]) -> list[tuple[str, ...]]:
+    """Groups of names that are probably one variable typed in several ways."""
+    groups: dict[str, list[str]] = {}
+    for name in names:
+        groups.setdefault(loosely(name), []).append(name)
+    return [tuple(group) for group in groups.values() if len(group) > 1]

@@ -1,0 +1,16 @@
+"""Sizes far above real use, beyond which input is refused at once."""
+
+from dagovb.errors import DagovbError
+
+GRAPH_FILE_BYTES = 20_000_000
+NODES = 100_000
+EDGES = 500_000
+NESTING = 100
+CELLS_IN_MEMORY = 250_000_000
+CELLS_STREAMED = 20_000_000_000
+
+
+def refuse_above(limit: int, count: int, what: str, cure: str = "") -> None:
+    """Raise if there are more than `limit` of `what`."""
+    if count > limit:
+        raise DagovbError(f"Too many {what}: {count:,}, and the limit is {limit:,}. {cure}".strip())

@@ -1,0 +1,1 @@
+"""What the arrows alone imply: roles, valid controls, instruments, independencies."""

@@ -1,0 +1,1 @@
+"""Numeric models, samples drawn from them, and predictions put to the test."""

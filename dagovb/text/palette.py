@@ -1,0 +1,11 @@
+"""The colours of every diagram and plot: Okabe and Ito's, which colour-blind readers tell apart."""
+
+BLUE = "#0072B2"
+SKY = "#56B4E9"
+GREEN = "#009E73"
+YELLOW = "#F0E442"
+ORANGE = "#E69F00"
+RED = "#D55E00"
+PURPLE = "#CC79A7"
+INK = "#1A1A1A"
+GREY = "#8C8C8C"

@@ -1,0 +1,35 @@
+"""Small pieces of English that every explanation shares."""
+
+from collections.abc import Iterable
+
+
+def listing(names: Iterable[str], *, most: int = 12, last: str = "and") -> str:
+    """Such as "a", "a and b", "a, b and c". A set is sorted; a long list says how many it leaves out."""
+    items = sorted(names) if isinstance(names, set | frozenset) else list(names)
+    if len(items) > most + 1:
+        items = [*items[:most], f"{len(items) - most:,} more"]
+    return f"{', '.join(items[:-1])} {last} {items[-1]}" if len(items) > 1 else "".join(items)
+
+
+def given(controls: Iterable[str]) -> str:
+    """Such as "with no controls", or "controlling for a and b"."""
+    names = listing(controls)
+    return f"controlling for {names}" if names else "with no controls"
+
+
+def capital(sentence: str) -> str:
+    """Upper-case the first letter only. Not for a sentence that starts with a user's name."""
+    return sentence[:1].upper() + sentence[1:]
+
+
+def count(amount: int, noun: str, plural: str | None = None) -> str:
+    """Such as "1 node", "1,200 nodes"."""
+    return f"{amount:,} {noun if amount == 1 else plural or noun + 's'}"
+
+
+def number(value: float, digits: int = 4, *, signed: bool = False) -> str:
+    """A number to `digits` significant digits, with whole thousands written out: 14,760."""
+    sign = "+" if signed and value else ""
+    if 10 ** (digits - 1) <= abs(value) < 1e12:
+        return f"{value:{sign},.0f}"
+    return f"{value + 0.0:{sign},.{digits}g}"
