@@ -3,8 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping
 from numbers import Real
-from types import MappingProxyType
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from dagovb.errors import DagovbError
 
@@ -12,7 +11,6 @@ Sign = Literal["+", "-", "?", "0"]
 Weight = Literal["+", "-", "?"] | float
 """All that is known of an edge's coefficient: its sign, nothing ("?"), or the number."""
 
-NO_ATTRIBUTES: Mapping[str, Any] = MappingProxyType({})
 SIGN_SPELLINGS: dict[str | None, Weight] = {"+": "+", "-": "-", "−": "-", "?": "?", None: "?"}
 
 
@@ -22,7 +20,7 @@ class Edge(NamedTuple):
     source: str
     target: str
     weight: Weight = "?"
-    attributes: Mapping[str, str] = NO_ATTRIBUTES
+    attributes: Mapping[str, str] = {}
 
 
 def as_weight(value: object, edge: str) -> Weight:

@@ -5,7 +5,7 @@ from typing import Any
 
 from dagovb import limits
 from dagovb.errors import DagovbError
-from dagovb.graph.edge import NO_ATTRIBUTES, Edge, Weight, as_weight, merge_weights
+from dagovb.graph.edge import Edge, Weight, as_weight, merge_weights
 from dagovb.graph.node import as_name, as_text
 
 EdgeLike = Edge | Sequence[Any]
@@ -28,9 +28,7 @@ class EdgeSet:
 
     def edges(self) -> tuple[Edge, ...]:
         return tuple(
-            Edge(*ends, weight, dict(self.attributes[ends]))
-            if ends in self.attributes
-            else Edge(*ends, weight, NO_ATTRIBUTES)
+            Edge(*ends, weight, dict(self.attributes.get(ends, ())))
             for ends, weight in self.weights.items()
         )
 
@@ -42,7 +40,7 @@ class EdgeSet:
             if ends[0] == ends[1]:
                 raise DagovbError(f"{self._show(ends)} joins a node to itself. Remove it.")
             ends = min(ends), max(ends)
-        weight = edge[2] if len(edge) > 2 else "?"
+        weight: Any = edge[2] if len(edge) > 2 else "?"
         if type(weight) is not str or weight not in ("+", "-", "?"):
             weight = as_weight(weight, self._show(ends))
         if ends in self.weights:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 
 def listing(names: Iterable[str], *, most: int = 12, last: str = "and") -> str:
-    """Such as "a", "a and b", "a, b and c". A set is sorted; a long list says how many it leaves out."""
+    """Such as "a, b and c". A set is sorted, and a long list says how many it leaves out."""
     items = sorted(names) if isinstance(names, set | frozenset) else list(names)
     if len(items) > most + 1:
         items = [*items[:most], f"{len(items) - most:,} more"]
