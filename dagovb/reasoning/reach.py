@@ -1,0 +1,91 @@
+"""The one routine behind every d-separation question.
+
+A path is open when each collider on it is a control or has one among its descendants, and no other
+node on it is a control. Paths are too many to list, but a walk that may turn back at a control
+reaches just the nodes that an open path does, and it needs to enter each node twice at most: once
+from a parent and once from a child (Shachter's "Bayes ball"). So the cost is linear.
+"""
+
+from collections.abc import Collection, Container, Iterable
+from dataclasses import dataclass
+
+from dagovb.graph.structure import Structure
+
+
+@dataclass(frozen=True)
+class Reach:
+    """The nodes entered from a child (`up`) and from a parent (`down`).
+
+    Each maps to the node before it, and whether that one had been entered from a child. A start
+    counts as entered from a child, and maps to None.
+    """
+
+    up: dict[str, tuple[str, bool] | None]
+    down: dict[str, tuple[str, bool] | None]
+
+    def __contains__(self, node: object) -> bool:
+        return node in self.up or node in self.down
+
+    @property
+    def nodes(self) -> set[str]:
+        """All that was reached, the starts and the controls that stopped a walk included."""
+        return self.up.keys() | self.down.keys()
+
+    def walk_to(self, node: str) -> list[str]:
+        """A shortest walk from a start to `node`."""
+        walks = []
+        for entered in (side for side in (self.up, self.down) if node in side):
+            walk, step = [node], entered[node]
+            while step is not None:
+                walk.append(step[0])
+                step = (self.up if step[1] else self.down)[step[0]]
+            walks.append(walk[::-1])
+        return min(walks, key=len)
+
+
+def reach(
+    graph: Structure,
+    starts: Iterable[str],
+    given: Collection[str],
+    *,
+    open_colliders: Container[str] | None = None,
+    within: Container[str] | None = None,
+    until: str | None = None,
+) -> Reach:
+    """Everything d-connected to `starts` given `given`, breadth first.
+
+    A walk passes a collider only if it is in `open_colliders`, by default `given`. With the
+    ancestors of `given` there, the same nodes are reached and shortest walks are paths. With
+    `open_colliders` and `within` both an ancestral set, this is reachability in that set's moral
+    graph, stopping at `given`. Walks never return to a start, nor leave `within`, and the search
+    ends at `until`.
+    """
+    colliders = given if open_colliders is None else open_colliders
+    inside = graph.parents if within is None else within
+    up: dict[str, tuple[str, bool] | None] = dict.fromkeys(starts)
+    down = dict(up)
+    queue = [(start, True) for start in up]
+    start_count = len(queue)
+    for state in queue:
+        node, from_child = state
+        if node == until:
+            break
+        passes = node not in given or (from_child and up[node] is None)
+        if passes if from_child else node in colliders:
+            for parent in graph.parents[node]:
+                if parent not in up and parent in inside:
+                    up[parent] = state
+                    queue.append((parent, True))
+        if passes:
+            for child in graph.children[node]:
+                if child not in down and child in inside:
+                    down[child] = state
+                    queue.append((child, False))
+    for start, _ in queue[:start_count]:
+        del down[start]
+    return Reach(up, down)
+
+
+def separated(graph: Structure, a: str, b: str, given: Collection[str]) -> bool:
+    """Whether `given` blocks every path between `a` and `b`."""
+    return b not in reach(graph, [a], given, until=b)
