@@ -1,0 +1,43 @@
+"""A small change that makes an invalid control set valid."""
+
+from dataclasses import dataclass
+
+from dagovb.reasoning.question import Question
+from dagovb.reasoning.reach import separated
+from dagovb.reasoning.separators import minimal_set
+
+_MOST_RETRIED = 50
+
+
+@dataclass(frozen=True)
+class Repair:
+    """`add` these and `drop` those, which leaves the valid set `controls`."""
+
+    add: frozenset[str]
+    drop: frozenset[str]
+    controls: frozenset[str]
+
+
+def is_valid(question: Question, controls: tuple[str, ...] | frozenset[str]) -> bool:
+    """The generalised adjustment criterion."""
+    given = question.conditioned(controls)
+    if not question.forbidden.isdisjoint(given):
+        return False
+    return separated(question.back_door, question.treatment, question.outcome, given)
+
+
+def repair(question: Question, controls: frozenset[str]) -> Repair | None:
+    """The shorter of two repairs: keep all that may be kept, or also drop what opens a path."""
+    kept = controls - question.forbidden
+    # If any set is valid, one holds these ancestors. Only the other controls can spoil that.
+    roots = [question.treatment, question.outcome, *question.dag.selected]
+    safe = kept & question.graph.ancestors(roots)
+    lean = minimal_set(question, safe)
+    if lean is None:
+        return None
+    for node in sorted(kept - safe)[:_MOST_RETRIED]:
+        if is_valid(question, lean | {node}):
+            lean |= {node}
+    options = [found for found in (lean, minimal_set(question, kept)) if found is not None]
+    best = min(options, key=lambda option: len(option ^ controls))
+    return Repair(best - controls, controls - best, best)

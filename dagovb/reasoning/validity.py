@@ -1,0 +1,146 @@
+"""Is a control set valid, and if not, why not?"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from dagovb.graph.dag import DAG
+from dagovb.graph.node import Names
+from dagovb.reasoning import precision
+from dagovb.reasoning.obstacle import Obstacle, obstacle
+from dagovb.reasoning.path import Path
+from dagovb.reasoning.question import Effect, Question
+from dagovb.reasoning.repair import Repair, is_valid, repair
+from dagovb.reasoning.shortest import shortest_open_paths
+from dagovb.reasoning.wording import validity as wording
+from dagovb.text.document import Block
+from dagovb.text.result import Result, frame
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_PATHS_SHOWN = 4
+_PATHS_SIFTED = 40
+
+
+@dataclass(frozen=True, repr=False)
+class Check(Result):
+    """The verdict on a control set. It is true when the set is valid."""
+
+    question: Question
+    controls: tuple[str, ...]
+    valid: bool
+
+    facts = (
+        "valid", "controls", "offending", "open_paths", "all_paths_shown", "repair", "obstacle",
+        "wasteful", "helpful", "amplifiers",
+    )  # fmt: skip
+
+    def __bool__(self) -> bool:
+        return self.valid
+
+    @cached_property
+    def offending(self) -> dict[str, str]:
+        """Each control, or selected node, that causes a bias, with what it is."""
+        question, graph = self.question, self.question.graph
+        given = question.conditioned(self.controls)
+        after_outcome = graph.descendants([question.outcome])
+        faults = {
+            node: "descendant of the outcome" if node in after_outcome
+            else "mediator" if node in question.carriers
+            else "descendant of a mediator"
+            for node in given & question.forbidden
+        }  # fmt: skip
+        colliders = {node for path in self.open_paths for node in path.colliders}
+        openers = graph.descendants(colliders - given) & given
+        if self.repair:
+            openers |= self.repair.drop
+        for node in (colliders & given) | openers:
+            is_collider = node in colliders or len(graph.parents[node]) > 1
+            on_path = node in colliders
+            faults.setdefault(
+                node,
+                "collider" if on_path
+                else "collider, or descendant of one" if is_collider
+                else "descendant of a collider",
+            )  # fmt: skip
+        return dict(sorted(faults.items()))
+
+    @property
+    def open_paths(self) -> tuple[Path, ...]:
+        """The shortest paths that are open and are no part of the effect."""
+        return self._open_paths[0]
+
+    @property
+    def all_paths_shown(self) -> bool:
+        return self._open_paths[1]
+
+    @cached_property
+    def repair(self) -> Repair | None:
+        """None if the set is valid, or if no set is."""
+        return None if self.valid else repair(self.question, frozenset(self.controls))
+
+    @cached_property
+    def obstacle(self) -> Obstacle | None:
+        """Why no set is valid, if none is."""
+        return None if self.valid else obstacle(self.question)
+
+    @cached_property
+    def wasteful(self) -> frozenset[str]:
+        """Members of a valid set that only cost precision."""
+        return precision.wasteful(self.question, self.controls) if self.valid else frozenset()
+
+    @cached_property
+    def helpful(self) -> frozenset[str]:
+        """Nodes that would make a valid set more precise."""
+        return precision.helpful(self.question, self.controls) if self.valid else frozenset()
+
+    @cached_property
+    def amplifiers(self) -> frozenset[str]:
+        """Members of an invalid set that act as instruments, and so enlarge the bias."""
+        return frozenset() if self.valid else precision.amplifiers(self.question, self.controls)
+
+    @cached_property
+    def _open_paths(self) -> tuple[tuple[Path, ...], bool]:
+        if self.valid:
+            return (), True
+        question, graph = self.question, self.question.graph
+        given = question.conditioned(self.controls)
+        ends = question.treatment, question.outcome
+        walks, complete = shortest_open_paths(question.back_door, *ends, given, _PATHS_SHOWN)
+        paths = [Path.through(graph, walk) for walk in walks]
+        if given & question.forbidden:
+            # Such a control can also open a path that sets out along the effect and turns back.
+            walks, complete = shortest_open_paths(graph, *ends, given, _PATHS_SIFTED)
+            for walk in walks:
+                path = Path.through(graph, walk)
+                if not (path.is_causal and walk[1] in question.carriers) and path not in paths:
+                    paths.append(path)
+        paths.sort(key=lambda path: len(path.nodes))
+        return tuple(paths[:_PATHS_SHOWN]), complete and len(paths) <= _PATHS_SHOWN
+
+    def explain(self) -> list[Block]:
+        return wording.explain(self)
+
+    def to_frame(self) -> pd.DataFrame:
+        rows = [(node, self.offending.get(node, "")) for node in self.controls]
+        return frame(rows, ["control", "fault"])
+
+
+def check(dag: DAG, controls: Names | None = None, *, effect: Effect = "total") -> Check:
+    """Whether a regression with these controls gives the effect, and how to repair it if not.
+
+    >>> dag = dv.parse("u -> {x y}  x -> m -> y", treatment="x", outcome="y")
+    >>> bool(dv.check(dag, "u"))
+    True
+    >>> dv.check(dag, "m")
+    Invalid: controlling for m, a regression does not give the effect of x on y.
+      - m is a mediator: holding it fixed blocks part of the effect.
+      - Open path: x ← u → y
+    Repair: add u and drop m.
+    """
+    question = Question.of(dag, effect)
+    named = question.controls(controls)
+    return Check(question, named, is_valid(question, named))

@@ -1,0 +1,29 @@
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from dagovb.text.phrases import listing
+
+if TYPE_CHECKING:
+    from dagovb.reasoning.obstacle import Obstacle
+
+
+def sentences(obstacle: Obstacle) -> str:
+    start = "No set of observed controls is valid"
+    selected = listing(obstacle.selected)
+    if obstacle.path is None:
+        return (
+            f"{start}: the sample is selected on {selected}, on or downstream of a causal path, "
+            "and no control can undo that."
+        )
+    text = f"{start}: none closes {obstacle.path} without adding another bias."
+    if set(obstacle.path.arrows) == {"←"}:
+        text += " The outcome causes the treatment."
+    if selected:
+        text += f" Selecting the sample on {selected} opens that path."
+    culprits = [f"latent {node}" for node in obstacle.latent]
+    culprits += [f"the hidden cause behind {a} ↔ {b}" for a, b in obstacle.links]
+    if culprits:
+        them = "it" if len(culprits) == 1 else "them"
+        text += f" To blame: {listing(culprits)}. Measuring {them} would allow a valid set."
+    return text
