@@ -8,6 +8,7 @@ EDGES = 500_000
 NESTING = 100
 CELLS_IN_MEMORY = 250_000_000
 CELLS_STREAMED = 20_000_000_000
+REGRESSION_COLUMNS = 3_000
 
 
 def refuse_above(limit: int, count: int, what: str, cure: str = "") -> None:

@@ -1,0 +1,108 @@
+"""Whether a column holds numbers or labels. Text that only looks like numbers is refused."""
+
+import re
+from dataclasses import dataclass
+from numbers import Number
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from pandas.api import types
+
+from dagovb.errors import DagovbError
+
+Array = NDArray[Any]
+
+_DRESSED_NUMBER = re.compile(r"[-+−(<>$€£¥\s]*[.,]?\d[\d.,'\s]*(e[-+]?\d+)?[%$€£)\s]*", re.I)
+_BLANK_WORDS = frozenset({".", "-", "?", "na", "n/a", "#n/a", "nan", "null", "none", "missing"})
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """Numbers, with NaN where one is missing; or positions in `labels`, with -1."""
+
+    values: Array
+    labels: tuple[Any, ...] | None = None
+
+    @property
+    def missing(self) -> Array:
+        return np.isnan(self.values) if self.labels is None else self.values < 0
+
+
+def as_labels(column: pd.Series, *, sort: bool = True) -> Cells:
+    """Each distinct value is a label. Blank text is missing."""
+    try:
+        codes, distinct = pd.factorize(column)
+    except TypeError:
+        raise DagovbError(
+            f"The column {column.name!r} holds lists or the like. Put one value in each cell."
+        ) from None
+    labels = distinct.tolist()
+    order = [i for i, label in enumerate(labels) if not isinstance(label, str) or label.strip()]
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        order.sort(key=column.cat.categories.get_indexer(distinct).__getitem__)
+    elif sort:
+        comparable = types.is_numeric_dtype(column.dtype)
+        order.sort(key=labels.__getitem__ if comparable else lambda i: str(labels[i]))
+    # The spare last place is where the code of a missing value, -1, lands.
+    position = np.full(len(labels) + 1, -1, np.min_scalar_type(-len(labels) - 1))
+    position[order] = np.arange(len(order))
+    return Cells(position[codes], tuple(labels[i] for i in order))
+
+
+def as_cells(column: pd.Series, *, prefer_numbers: bool) -> Cells:
+    """Numbers where the column holds them, and otherwise labels.
+
+    Text such as "1", "2", "3" can be either. Unless numbers are preferred it is labels, so long as
+    they are whole and repeat, as codes for groups do.
+    """
+    kind = column.dtype.kind
+    if kind in "biuf":
+        native = isinstance(column.dtype, np.dtype)
+        return Cells(column.to_numpy() if native else column.to_numpy(float, na_value=np.nan))
+    if kind in "cmM":
+        raise DagovbError(
+            f"The column {column.name!r} holds {column.dtype} values. Convert them to plain "
+            f"numbers, or write C({column.name}) for one dummy per value."
+        )
+    cells = as_labels(column)
+    labels = cells.labels or ()
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        if not (prefer_numbers and set(labels) <= {0, 1}):
+            return cells
+    numbers = np.array([_number(label) for label in labels], float)
+    if np.isnan(numbers).any():
+        _refuse_strays(column, cells, np.isnan(numbers))
+        return cells
+    are_codes = all(
+        isinstance(label, str) and label.strip().isdigit() for label in labels
+    ) and 2 * len(labels) <= len(column)
+    if are_codes and not prefer_numbers:
+        return cells
+    return Cells(np.append(numbers, np.nan)[cells.values])
+
+
+def _number(label: Any) -> float:
+    # Python would read the label "1_2" as twelve.
+    if not isinstance(label, str | Number | np.bool_) or "_" in str(label):
+        return np.nan
+    try:
+        return float(label)  # type: ignore[arg-type]
+    except (TypeError, ValueError, OverflowError):
+        return np.nan
+
+
+def _refuse_strays(column: pd.Series, cells: Cells, unread: Array) -> None:
+    """Raise if the column is mostly numbers, or it would turn into a dummy for each of them."""
+    texts = [str(label).strip() for label in cells.labels or ()]
+    numeric = ~unread | [bool(_DRESSED_NUMBER.fullmatch(text)) for text in texts]
+    words = ~numeric & [text.casefold() not in _BLANK_WORDS for text in texts]
+    rows = np.bincount(cells.values[~cells.missing], minlength=len(texts))
+    if rows[numeric].sum() > rows[words].sum() or numeric.sum() > max(20, words.sum()):
+        row = int(np.append(unread, False)[cells.values].argmax())
+        raise DagovbError(
+            f"The column {column.name!r} looks numeric, but row {column.index[row]} holds "
+            f"{column.iloc[row]!r}. Make that a plain number or a missing value, or write "
+            f"C({column.name}) if the values are labels."
+        )

@@ -1,0 +1,29 @@
+"""The look that every plot of data shares."""
+
+from matplotlib.axes import Axes
+
+from dagovb.text import palette
+from dagovb.text.plain import printable
+
+
+def canvas(ax: Axes | None, *, width: float = 7.5, height: float = 4.5) -> Axes:
+    """The user's axes, or those of a new figure, without a box around them."""
+    if ax is None:
+        from matplotlib import pyplot
+
+        _, ax = pyplot.subplots(figsize=(width, height), layout="constrained")
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.spines[["left", "bottom"]].set_color(palette.GREY)
+    ax.tick_params(color=palette.GREY, labelsize=11)
+    return ax
+
+
+def label(ax: Axes, title: str, x: str = "", y: str = "") -> None:
+    ax.set_title(literal(title), loc="left", fontsize=13, fontweight="bold", wrap=True)
+    ax.set_xlabel(literal(x), fontsize=12)
+    ax.set_ylabel(literal(y), fontsize=12)
+
+
+def literal(text: str) -> str:
+    """Text that matplotlib shows as it is, where it would take `$…$` for a formula."""
+    return "\n".join(map(printable, text.split("\n"))).replace("$", r"\$")
