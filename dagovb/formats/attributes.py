@@ -1,0 +1,125 @@
+"""Which attributes in square brackets have a meaning, and what it is.
+
+The rest are kept as text. If one of those would be mistaken for a mark or a sign, it is written
+with an underscore in front, which reading takes off again.
+"""
+
+import re
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+from dagovb.errors import DagovbError
+from dagovb.formats.tokens import DASHES
+from dagovb.graph.edge import Weight
+from dagovb.graph.node import MARKS, NUMBERS
+
+MARK_SPELLINGS = {
+    **dict.fromkeys(["exposure", "treatment", "source", "e"], "treatment"),
+    **dict.fromkeys(["outcome", "target", "o"], "outcome"),
+    **dict.fromkeys(["latent", "unobserved", "l", "u"], "latent"),
+    **dict.fromkeys(["adjusted", "a"], "adjusted"),
+    **dict.fromkeys(["selected", "s"], "selected"),
+}
+WEIGHT_KEYS = ("sign", "beta", "coef")
+MODEL_KEYS = (*NUMBERS, "kind")
+
+_TRUTHS = dict.fromkeys(["", "true", "yes", "1"], True) | dict.fromkeys(["false", "no", "0"], False)
+_SIGNS: dict[str, Weight] = {"+": "+", "-": "-", "?": "?", "positive": "+", "negative": "-"}
+_PLAIN = str.maketrans(dict.fromkeys(DASHES, "-"))
+_NUMBER = re.compile(r"[+-]?(?:\d++\.?\d*+|\.\d++)(?:e[+-]?\d++)?")
+_DECIMAL_COMMA = re.compile(r"[+-]?(?![1-9]\d{0,2},\d{3}$)\d++,\d++(?:e[+-]?\d++)?")
+
+HasMeaning = Callable[[str, str], bool]
+
+
+class EdgeMeaning(NamedTuple):
+    """What an edge's attributes say. Only DOT can move an arrowhead, or hide an edge."""
+
+    weights: list[Weight]
+    rest: dict[str, str]
+    head: bool = True
+    tail: bool = False
+    visible: bool = True
+
+
+def weight_in(text: str) -> Weight | None:
+    """The sign or coefficient that a text spells, if it spells exactly one."""
+    text = text.translate(_PLAIN).strip().lower().removeprefix("(").removesuffix(")")
+    if _NUMBER.fullmatch(text) or _DECIMAL_COMMA.fullmatch(text):
+        return float(text.replace(",", "."))
+    return _SIGNS.get(text)
+
+
+def means_on_node(key: str, value: str) -> bool:
+    key = key.lower()
+    return key in MARKS or ((key in MARK_SPELLINGS or key == "observed") and _is_truth(value))
+
+
+def means_on_edge(key: str, value: str) -> bool:
+    return key.lower() in WEIGHT_KEYS
+
+
+def means_on_dot_edge(key: str, value: str) -> bool:
+    key = key.lower()
+    return (
+        key in (*WEIGHT_KEYS, "dir")
+        or (key in ("label", "xlabel") and weight_in(value) is not None)
+        or (key in ("arrowhead", "arrowtail") and value == "none")
+        or (key == "style" and "invis" in value)
+    )
+
+
+def disguised(attributes: Mapping[str, object], has_meaning: HasMeaning) -> dict[str, str]:
+    """The attributes as they must be written, to come back as mere text."""
+    texts = {str(key): str(value) for key, value in attributes.items()}
+    return {"_" * has_meaning(key.lstrip("_"), text) + key: text for key, text in texts.items()}
+
+
+def node_meaning(attributes: Mapping[str, str]) -> dict[str, object]:
+    """A node's attributes as `DAG` takes them, with each mark as True or False."""
+    meant, rest = _split(attributes, means_on_node)
+    meaning: dict[str, object] = {
+        key: value.translate(_PLAIN) if key in NUMBERS else value for key, value in rest.items()
+    }
+    for key, value in meant:
+        if not _is_truth(value):
+            raise DagovbError(f"{key} can't be {value!r}. Write true or false.")
+        meaning[MARK_SPELLINGS.get(key, "latent")] = _TRUTHS[value.lower()] != (key == "observed")
+    return meaning
+
+
+def edge_meaning(attributes: Mapping[str, str], *, dot: bool) -> EdgeMeaning:
+    meant, rest = _split(attributes, means_on_dot_edge if dot else means_on_edge)
+    weights = [_weight(key, value) for key, value in meant if key in WEIGHT_KEYS or "label" in key]
+    drawn = dict(meant)
+    direction = drawn.get("dir", "forward").lower()
+    if direction not in ("forward", "back", "both", "none"):
+        raise DagovbError(f"dir can't be {direction!r}. Write forward, back or both.")
+    head = direction in ("forward", "both") and "arrowhead" not in drawn
+    tail = direction in ("back", "both") and "arrowtail" not in drawn
+    return EdgeMeaning(weights, rest, head, tail, "style" not in drawn)
+
+
+def _weight(key: str, value: str) -> Weight:
+    weight = weight_in(value or "?")
+    if weight is None:
+        raise DagovbError(f"{key} can't be {value!r}. Write +, -, ? or a number such as 0.4.")
+    return weight
+
+
+def _is_truth(value: str) -> bool:
+    return value.lower() in _TRUTHS
+
+
+def _split(
+    attributes: Mapping[str, str], has_meaning: HasMeaning
+) -> tuple[list[tuple[str, str]], dict[str, str]]:
+    meant, rest = [], {}
+    for key, value in attributes.items():
+        if not has_meaning(key.lstrip("_"), value):
+            rest[key] = value
+        elif key.startswith("_"):
+            rest[key[1:]] = value
+        else:
+            meant.append((key.lower(), value))
+    return meant, rest

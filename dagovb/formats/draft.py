@@ -1,0 +1,80 @@
+"""A graph while it is being read."""
+
+from collections.abc import Iterable, Mapping
+
+from dagovb import limits
+from dagovb.errors import DagovbError
+from dagovb.formats.attributes import MODEL_KEYS
+from dagovb.graph.dag import DAG
+from dagovb.graph.edge import Edge, Weight, as_weight, merge_weights
+from dagovb.graph.node import Names, as_name, near_twins
+from dagovb.text.phrases import listing
+
+
+class Draft:
+    """What a reader has found so far. Faults show as each part is added, while its line is known.
+
+    `remarks` are things that deserve a second look.
+    """
+
+    def __init__(self) -> None:
+        self.nodes: dict[str, dict[str, object]] = {}
+        self.attributes: dict[str, str] = {}
+        self.remarks: list[str] = []
+        self._edges: dict[str, dict[tuple[str, str], Edge]] = {"→": {}, "↔": {}}
+
+    def add_node(self, name: str) -> None:
+        if name not in self.nodes:
+            limits.refuse_above(limits.NODES, len(self.nodes) + 1, "nodes")
+            self.nodes[as_name(name)] = {}
+
+    def describe(self, name: str, attributes: Mapping[str, object], *, overrule: bool) -> None:
+        """Add attributes to a node. A second value for a part of its model needs `overrule`."""
+        stated = self.nodes[name]
+        for key in () if overrule else MODEL_KEYS:
+            if key in stated and attributes.get(key, stated[key]) != stated[key]:
+                raise DagovbError(
+                    f"{name!r} has {key} as both {stated[key]} and {attributes[key]}. Keep one."
+                )
+        stated.update(attributes)
+
+    def add_edge(
+        self, source: str, arrow: str, target: str, weights: Iterable[Weight], rest: dict[str, str]
+    ) -> None:
+        """Add an edge, or more about it. `arrow` is →, ← or ↔."""
+        if arrow == "←":
+            source, arrow, target = target, "→", source
+        elif arrow == "↔":
+            source, target = sorted((source, target))
+        edges = self._edges[arrow]
+        edge = edges.get((source, target)) or Edge(source, target, "?", {})
+        for weight in weights:
+            shown = f"{source} {arrow} {target}"
+            merged = merge_weights(edge.weight, as_weight(weight, shown), shown)
+            edge = Edge(source, target, merged, edge.attributes)
+        assert isinstance(edge.attributes, dict)
+        edge.attributes.update(rest)
+        edges[source, target] = edge
+
+    def joined(self) -> set[str]:
+        """The nodes that have an edge."""
+        return {end for edges in self._edges.values() for ends in edges for end in ends}
+
+    def finish(self, treatment: Names | None, outcome: Names | None) -> DAG:
+        """The DAG. A treatment or outcome given here takes the place of those in the text."""
+        for mark, given in ("treatment", treatment), ("outcome", outcome):
+            for attributes in () if given is None else self.nodes.values():
+                attributes.pop(mark, None)
+        self.remarks += [
+            f"{listing(map(repr, twins))} are separate nodes. If they are one variable, spell it "
+            "one way."
+            for twins in near_twins(self.nodes)
+        ]
+        return DAG(
+            self._edges["→"].values(),
+            bidirected=self._edges["↔"].values(),
+            nodes=self.nodes,
+            attributes=self.attributes,
+            treatment=treatment,
+            outcome=outcome,
+        )
