@@ -1,11 +1,12 @@
-"""Minimal valid control sets, as minimal separators of the back-door graph.
+"""Minimal separators, and minimal valid control sets as separators of the back-door graph.
 
 After van der Zander, Liśkiewicz and Textor (2019): if any allowed set separates two nodes, their
 allowed ancestors do, and two passes trim those to a minimal set.
 """
 
-from collections.abc import Set
+from collections.abc import Iterable, Set
 
+from dagovb.graph.structure import Structure
 from dagovb.reasoning.question import Question
 from dagovb.reasoning.reach import reach
 
@@ -24,10 +25,51 @@ def minimal_set(
     ancestors = graph.ancestors([x, y, *fixed])
     blockers = fixed | (ancestors & (question.allowed if allowed is None else allowed))
     for start, end in (y, x), (x, y):
-        found = reach(
-            graph, [start], blockers, open_colliders=ancestors, within=ancestors, until=end
-        )
+        found = side_of(graph, start, blockers, ancestors)
         if end in found:
             return None
-        blockers = fixed | (blockers & found.nodes)
+        blockers = fixed | (blockers & found)
     return blockers - (question.dag.selected - include)
+
+
+def side_of(graph: Structure, node: str, blockers: Set[str], ancestors: Set[str]) -> set[str]:
+    """What `node` reaches in the moral graph of `ancestors`, with the blockers that it meets."""
+    return reach(graph, [node], blockers, open_colliders=ancestors, within=ancestors).nodes
+
+
+def nearest_separators(
+    graph: Structure, target: str, sources: Iterable[str], allowed: Set[str], fixed: Set[str]
+) -> dict[str, frozenset[str]]:
+    """For each source that has one, the minimal separator from `target` that is nearest `target`.
+
+    Sources are among the `allowed` nodes, and `fixed` is always conditioned on. The blockers that
+    surround the target do for most sources at once. Each other source widens that ring by its own
+    ancestors, and the wider ring is then tried on all of its descendants.
+    """
+    waiting, separators = set(sources), {}
+    everything = allowed | fixed
+    for anchor in [target, *graph.in_order(waiting)]:
+        if anchor != target and anchor not in waiting:
+            continue
+        ancestors = graph.ancestors([target, anchor, *fixed])
+        inseparable = reach(graph, [target], everything, open_colliders=ancestors).nodes
+        ring = inseparable & ancestors & allowed
+        batch = waiting if anchor == target else waiting & graph.descendants([anchor])
+        apart = batch - reach(graph, [target], ring | fixed).nodes
+        separators.update(_trimmed(graph, apart, ring, fixed))
+        waiting -= apart | (batch & inseparable)
+    return separators
+
+
+def _trimmed(
+    graph: Structure, sources: Set[str], ring: Set[str], fixed: Set[str]
+) -> dict[str, frozenset[str]]:
+    """The part of the ring that each source is connected to. The walks start on the fewer side."""
+    given = ring | fixed
+    if len(sources) <= len(ring):
+        return {node: frozenset(reach(graph, [node], given).nodes & ring) for node in sources}
+    needed: dict[str, list[str]] = {node: [] for node in sources}
+    for blocker in ring:
+        for node in reach(graph, [blocker], given).nodes & sources:
+            needed[node].append(blocker)
+    return {node: frozenset(blockers) for node, blockers in needed.items()}

@@ -1,0 +1,78 @@
+"""Variables that move the treatment and reach the outcome through nothing else.
+
+A node is an instrument given some controls if, with them, it is connected to the treatment and
+separated from the outcome in the back-door graph. Finding such controls is NP-hard in general, but
+if any among the ancestors will do, the separator nearest the outcome does (van der Zander, Textor
+and Liśkiewicz 2015). Only that one is tried.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from dagovb.graph.dag import DAG
+from dagovb.reasoning.containers import Findings
+from dagovb.reasoning.question import Effect, Question
+from dagovb.reasoning.reach import reach
+from dagovb.reasoning.separators import nearest_separators
+from dagovb.reasoning.wording import instruments as wording
+from dagovb.text.document import Block
+from dagovb.text.result import frame
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, repr=False)
+class Instrument:
+    """`instrument` is valid with `given` as the controls in both stages."""
+
+    instrument: str
+    given: frozenset[str]
+
+    def __repr__(self) -> str:
+        return wording.statement(self)
+
+
+@dataclass(frozen=True, repr=False)
+class Instruments(Findings[Instrument]):
+    question: Question
+
+    facts = ("found",)
+
+    def explain(self) -> list[Block]:
+        return wording.explain(self)
+
+    def to_frame(self) -> pd.DataFrame:
+        rows = [(item.instrument, tuple(sorted(item.given))) for item in self]
+        return frame(rows, ["instrument", "given"])
+
+
+def instruments(dag: DAG, *, effect: Effect = "total") -> Instruments:
+    """The instruments for the treatment, each with the controls that it needs.
+
+    Those that need fewest come first. Nothing that the treatment affects is offered as an
+    instrument. One that works only by controlling for a collider may be missed.
+
+    >>> dag = dv.parse("z -> d -> y  d <-> y  w -> {z y}", treatment="d", outcome="y")
+    >>> list(dv.instruments(dag))
+    [z, controlling for w]
+    """
+    question = Question.of(dag, effect)
+    graph, x, y = question.back_door, question.treatment, question.outcome
+    if not dag.selected.isdisjoint(question.forbidden):
+        return Instruments((), question)
+    related = graph.descendants(graph.ancestors([x, y, *dag.selected]))
+    candidates = (question.allowed & related) - question.descendants
+    sharing = defaultdict(list)
+    separators = nearest_separators(graph, y, candidates, question.allowed, dag.selected)
+    for node, given in separators.items():
+        sharing[given].append(node)
+    found = []
+    for given, nodes in sharing.items():
+        relevant = reach(graph, [x], given | dag.selected)
+        found += [Instrument(node, given) for node in nodes if node in relevant]
+    found.sort(key=lambda i: (len(i.given), i.instrument not in graph.parents[x], i.instrument))
+    return Instruments(tuple(found), question)

@@ -1,0 +1,111 @@
+"""What controls do to the variance of the estimate, and to the size of a bias that remains.
+
+In the back-door graph the outcome stands for Y − βX, where β is the effect. Given controls Z, the
+bias is cov(Y − βX, X | Z) / var(X | Z), and the large-sample variance of a valid estimate is
+var(Y − βX | Z) / var(X | Z), over n. So a control near the outcome shrinks the numerator of the
+variance, and one near the treatment shrinks both denominators (Henckel, Perković and Maathuis
+2022). Every claim here is read off two or three walks in that graph.
+"""
+
+from collections.abc import Iterable, Set
+from functools import cached_property
+from typing import Literal
+
+from dagovb.graph.dag import DAG
+from dagovb.reasoning.containers import NodeSet
+from dagovb.reasoning.question import Effect, Question
+from dagovb.reasoning.reach import reach
+from dagovb.reasoning.separators import side_of
+from dagovb.reasoning.sets import some_valid_set
+from dagovb.reasoning.wording import precision as wording
+from dagovb.text.document import Block
+
+Rivals = Literal["all", "unaffected by the outcome", "ancestors"]
+
+
+class OptimalSet(NodeSet):
+    """A valid set whose variance no valid set of the kind `best_among` beats."""
+
+    facts = ("controls", "best_among")
+
+    @cached_property
+    def best_among(self) -> Rivals:
+        question, graph = self.question, self.question.graph
+        x, y, selected = question.treatment, question.outcome, question.dag.selected
+        if question.allowed <= graph.ancestors([x, y, *selected]):
+            return "all"
+        affected, carriers = graph.descendants([y]), question.carriers | {y}
+        causes = {parent for node in carriers for parent in graph.parents[node]} - carriers - {x}
+        if causes <= question.allowed | selected and affected.isdisjoint({x, *selected}):
+            return "unaffected by the outcome" if affected & question.allowed else "all"
+        return "ancestors"
+
+    def explain(self) -> list[Block]:
+        return wording.explain(self)
+
+
+def optimal_set(dag: DAG, *, effect: Effect = "total") -> OptimalSet:
+    """The valid controls that give the most precise estimate in a linear model, as a frozenset.
+
+    Where nothing is latent it is the O-set: the other causes of the outcome and its mediators.
+    Otherwise no set need be best in every model, and this one is never worse than a minimal valid
+    set. `.best_among` says which holds. If no set is valid, the error says why.
+
+    >>> sorted(dv.optimal_set(dv.parse("g -> p -> d -> y  {g w} -> y", treatment="d", outcome="y")))
+    ['g', 'w']
+    """
+    question = Question.of(dag, effect)
+    some_valid_set(question)
+    graph, y, selected = question.back_door, question.outcome, question.dag.selected
+    ancestors = graph.ancestors([question.treatment, y, *selected])
+    ring = question.allowed & side_of(graph, y, question.allowed | selected, ancestors)
+    # Proxies of a latent cause of the outcome are not ancestors, yet may help.
+    harmless = ring | _harmless(question, ring | selected)
+    return OptimalSet(question, harmless & _tied(question, y, harmless | selected))
+
+
+def wasteful(question: Question, controls: Iterable[str]) -> frozenset[str]:
+    """Members of a valid set that predict the treatment and add nothing about the outcome.
+
+    Dropping any or all of them leaves the set valid, and never raises the variance.
+    """
+    given = question.conditioned(tuple(controls))
+    idle = given - _tied(question, question.outcome, given) - question.dag.selected
+    return idle & _tied(question, question.treatment, given - idle)
+
+
+def helpful(question: Question, controls: Iterable[str]) -> frozenset[str]:
+    """Nodes that predict the outcome and not the treatment, given a valid set.
+
+    Adding any or all of them leaves the set valid, and lowers the variance.
+    """
+    given = question.conditioned(tuple(controls))
+    return frozenset(_harmless(question, given) & _tied(question, question.outcome, given))
+
+
+def amplifiers(question: Question, controls: Iterable[str]) -> frozenset[str]:
+    """Members of an invalid set that are instruments given the rest, so each enlarges the bias."""
+    given = question.conditioned(tuple(controls))
+    if not given.isdisjoint(question.forbidden):
+        # The back-door graph no longer describes such a regression, and nothing is proved.
+        return frozenset()
+    tied_to_outcome = _tied(question, question.outcome, given)
+    if question.treatment not in tied_to_outcome:
+        return frozenset()
+    idle = given - tied_to_outcome - question.dag.selected
+    return idle & _tied(question, question.treatment, given)
+
+
+def _tied(question: Question, node: str, given: Set[str]) -> set[str]:
+    """What is connected to `node` in the back-door graph, given all else in `given`."""
+    return reach(question.back_door, [node], given).nodes
+
+
+def _harmless(question: Question, given: Set[str]) -> set[str]:
+    """The further controls that say nothing of the treatment.
+
+    Effects of the outcome are left out. They qualify only where the DAG has no effect to find,
+    and would bias the estimate if it had one after all.
+    """
+    affected = question.graph.descendants([question.outcome])
+    return question.allowed - given - affected - _tied(question, question.treatment, given)

@@ -1,0 +1,173 @@
+"""Every minimal valid control set, and the smallest.
+
+Take the ancestors of treatment and outcome in the back-door graph, join each node to its parents
+and the parents to each other, and forget the directions. The minimal valid sets are the minimal
+cuts between treatment and outcome in this "moral" graph (van der Zander, Liśkiewicz and Textor
+2019). It is never built, because a node with k parents would add k² edges.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Set
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from dagovb.errors import DagovbError
+from dagovb.graph.dag import DAG
+from dagovb.graph.node import Names
+from dagovb.reasoning.containers import Listing, NodeSet
+from dagovb.reasoning.obstacle import Obstacle, obstacle
+from dagovb.reasoning.question import Effect, Question
+from dagovb.reasoning.separators import minimal_set, side_of
+from dagovb.reasoning.wording import sets as wording
+from dagovb.text.document import Block
+from dagovb.text.result import frame
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class AdjustmentSets(Listing[frozenset[str]]):
+    """The minimal valid sets that hold all of `include` and none of `exclude`."""
+
+    question: Question
+    include: frozenset[str]
+    exclude: frozenset[str]
+
+    facts = ("first", "has_more", "include", "exclude")
+
+    def search(self) -> Iterator[frozenset[str]]:
+        allowed = self.question.allowed - self.exclude if self.exclude else self.question.allowed
+        return _minimal_sets(self.question, self.include, allowed)
+
+    @property
+    def obstacle(self) -> Obstacle | None:
+        """Why no set is valid even without `include` and `exclude`, if that is so."""
+        return obstacle(self.question)
+
+    def explain(self) -> list[Block]:
+        return wording.explain_all(self)
+
+    def to_frame(self) -> pd.DataFrame:
+        """The `first` sets. `showing(n)` sets how many."""
+        return frame([(tuple(sorted(s)), len(s)) for s in self.first], ["controls", "size"])
+
+
+class SmallestSet(NodeSet):
+    """A valid set than which none has fewer members."""
+
+    facts = ("controls",)
+
+    def explain(self) -> list[Block]:
+        return wording.explain_smallest(self)
+
+
+def adjustment_sets(
+    dag: DAG, *, effect: Effect = "total", include: Names | None = (), exclude: Names | None = ()
+) -> AdjustmentSets:
+    """A lazy iterator of the minimal valid control sets, as frozensets.
+
+    Each holds all of `include`, none of `exclude` and nothing else that it could do without. One
+    empty set means that no controls are needed; no sets, that adjustment can't work.
+
+    >>> sets = dv.adjustment_sets(dv.parse("g -> p -> d -> y  g -> y", treatment="d", outcome="y"))
+    >>> list(sets)
+    [frozenset({'g'}), frozenset({'p'})]
+    """
+    question = Question.of(dag, effect)
+    included = frozenset(question.controls(() if include is None else include))
+    excluded = frozenset(dag.known(exclude, "excluded node"))
+    if both := included & excluded:
+        raise DagovbError(f"{min(both)!r} is in both include and exclude. Keep it in one.")
+    return AdjustmentSets(question, included, excluded)
+
+
+def smallest_set(dag: DAG, *, effect: Effect = "total") -> SmallestSet:
+    """A valid set with the fewest controls, as a frozenset. If none is valid, the error says why.
+
+    Of several equally small sets it is the nearest to the outcome, which is the most precise.
+
+    >>> dag = dv.parse("r -> {g h y}  {g h} -> d -> y", treatment="d", outcome="y")
+    >>> sorted(dv.smallest_set(dag))
+    ['r']
+    """
+    question = Question.of(dag, effect)
+    minimal = some_valid_set(question)
+    return SmallestSet(question, minimal if len(minimal) < 2 else _minimum_cut(question))
+
+
+def some_valid_set(question: Question) -> frozenset[str]:
+    """A minimal valid set, or an error that says why there is none."""
+    controls = minimal_set(question)
+    if controls is None:
+        raise DagovbError(str(obstacle(question)))
+    return controls
+
+
+def _minimal_sets(
+    question: Question, include: frozenset[str], allowed: Set[str]
+) -> Iterator[frozenset[str]]:
+    """Each minimal cut once, moving from the outcome toward the treatment (after Takata 2010).
+
+    The cuts beyond one are split by the first of its members that they give up. A branch holds
+    one cut nearest the outcome, or none at all, and two walks tell which: so the delay is
+    polynomial.
+    """
+    first = minimal_set(question, include, allowed)
+    if first is None:
+        return
+    yield first
+
+    graph, x, y = question.back_door, question.treatment, question.outcome
+    fixed = question.dag.selected | include
+    ancestors = graph.ancestors([x, y, *fixed])
+    last_defence = side_of(graph, x, fixed | allowed, ancestors)
+    # The nodes still on offer, those that the branch must keep, and those left to give up.
+    branches: list[tuple[Set[str], frozenset[str], list[str]]] = []
+
+    def branch_from(cut: frozenset[str], kept: frozenset[str], beyond: Set[str]) -> None:
+        if movable := sorted(cut - kept - fixed - last_defence):
+            branches.append(((beyond & allowed) - fixed, kept, movable))
+
+    branch_from(first, frozenset(), side_of(graph, x, fixed | first, ancestors))
+    while branches:
+        offered, kept, movable = branches[-1]
+        given_up = movable.pop()
+        if not movable:
+            branches.pop()
+        kept = kept.union(movable)
+        blockers = offered - {given_up}
+        ring = blockers & side_of(graph, y, fixed | blockers, ancestors)
+        beyond = side_of(graph, x, fixed | ring, ancestors)
+        cut = include | (ring & beyond)
+        if kept <= cut:
+            yield cut
+            branch_from(cut, kept, beyond)
+
+
+def _minimum_cut(question: Question) -> set[str]:
+    """Push a flow through the moral graph in which each allowed node passes one unit."""
+    import networkx as nx
+
+    graph, x, y = question.back_door, question.treatment, question.outcome
+    selected = question.dag.selected
+    ancestors = graph.ancestors([x, y, *selected])
+    everything = question.allowed | selected
+    # A node next to both ends is in every cut, and would only slow the flow.
+    needed = question.allowed.intersection(
+        side_of(graph, x, everything, ancestors), side_of(graph, y, everything, ancestors)
+    )
+    passable = ancestors - selected - needed
+    network: nx.DiGraph[tuple[str, str]] = nx.DiGraph()
+    for node in ancestors:
+        for member in passable.intersection([node, *graph.parents[node]]):
+            network.add_edge((member, "out"), (node, "family"))
+            network.add_edge((node, "family"), (member, "in"))
+    for node in passable:
+        limit = {"capacity": 1} if node in question.allowed else {}
+        network.add_edge((node, "in"), (node, "out"), **limit)
+    _, (before, after) = nx.minimum_cut(
+        network, (x, "out"), (y, "in"), flow_func=nx.flow.shortest_augmenting_path
+    )
+    return needed | {n for n in passable if (n, "in") in before and (n, "out") in after}

@@ -1,0 +1,44 @@
+"""Instruments, in words."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from dagovb.reasoning.wording.sets import MOST_NAMES, selection_note
+from dagovb.text.document import Answer, Block, Bullets
+from dagovb.text.phrases import count, listing
+
+if TYPE_CHECKING:
+    from dagovb.reasoning.instruments import Instrument, Instruments
+
+_MOST_SHOWN = 20
+
+
+def statement(item: Instrument) -> str:
+    if not item.given:
+        return f"{item.instrument}, with no controls"
+    return f"{item.instrument}, controlling for {listing(item.given, most=MOST_NAMES)}"
+
+
+def explain(result: Instruments) -> list[Block]:
+    question = result.question
+    x, y = question.treatment, question.outcome
+    meaning = f"An instrument is related to {x}, and to {y} only through {question}."
+    if not result:
+        spoiling = question.dag.selected & question.forbidden
+        return [
+            Answer(f"Instruments for {question}: none found."),
+            f"The sample was selected on {listing(spoiling)}, and that would bias any instrument."
+            if spoiling
+            else f"{meaning} No observed variable is, alone or with controls among the causes of "
+            f"itself and of {y}.",
+        ]
+    left_out = len(result) - _MOST_SHOWN
+    return [
+        Answer(f"Found {count(len(result), 'instrument')} for {question}."),
+        Bullets([statement(item) for item in result[:_MOST_SHOWN]]),
+        *([f"Not shown: {left_out:,} more. to_frame() has them all."] if left_out > 0 else []),
+        f"{meaning} With linear effects, two-stage least squares on one of these, with its "
+        "controls in both stages, estimates that effect.",
+        *selection_note(question),
+    ]
