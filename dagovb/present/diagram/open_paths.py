@@ -1,0 +1,141 @@
+"""Which arrows lie on an open biasing path, found without listing the paths.
+
+Open *walks* are easy to find, but one that goes down to a dead end and back is no path. So each
+arrow must show a witness. Take the shortest open walk through it. If that visits a node twice, a
+true path makes at most one of the two visits: ban each in turn, and search again.
+"""
+
+from collections import deque
+from collections.abc import Collection, Iterable, Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+from dagovb.reasoning.question import Question
+from dagovb.reasoning.reach import reach
+
+SEARCHES_PER_ARROW = 40
+
+Ends = tuple[str, str]
+
+
+class _Visit(NamedTuple):
+    node: str
+    from_child: bool
+    biasing: bool  # whether the walk has left the paths that carry the effect
+
+
+_Steps = dict[_Visit, list[_Visit]]
+_State = tuple[_Visit, bool]  # and whether the wanted arrow has been crossed
+_Ban = tuple[str, int, bool]  # a node, one of its state's three flags, and the banned value
+
+
+def biasing_arrows(question: Question, given: Collection[str]) -> set[Ends]:
+    """Arrows of `question.graph`, each on an open path that does not carry the effect."""
+    x, y = question.treatment, question.outcome
+    open_colliders = question.graph.ancestors(given)
+    start = _Visit(x, True, False)
+    steps = _useful(_open_steps(question, start, given, open_colliders), y)
+
+    def arrows_along(path: Iterable[str]) -> Iterator[Ends]:
+        return ((a, b) if b in question.graph.children[a] else (b, a) for a, b in pairwise(path))
+
+    # This search can't give up, so an open back door always shows.
+    reached = reach(question.back_door, [x], given, open_colliders=open_colliders, until=y)
+    found = set(arrows_along(reached.walk_to(y) if y in reached else ()))
+    walked = {ends for a in steps for b in steps[a] for ends in arrows_along([a.node, b.node])}
+    for ends in sorted(walked):
+        if ends not in found:
+            found.update(arrows_along(_path_through(ends, steps, start, y)))
+    return found
+
+
+def _open_steps(
+    question: Question, start: _Visit, given: Collection[str], open_colliders: set[str]
+) -> _Steps:
+    """Every step that an open walk from the treatment can take."""
+    graph, steps, queue = question.graph, _Steps(), [start]
+    for visit in queue:
+        if visit in steps:
+            continue
+        node, onward = visit.node, []
+        if node != question.outcome:
+            if node not in given if visit.from_child else node in open_colliders:
+                onward += [_Visit(parent, True, True) for parent in graph.parents[node]]
+            if node not in given:
+                onward += [
+                    _Visit(child, False, visit.biasing or child not in question.carriers)
+                    for child in graph.children[node]
+                ]
+        steps[visit] = sorted(step for step in onward if step.node != start.node)
+        queue += steps[visit]
+    return steps
+
+
+def _useful(steps: _Steps, outcome: str) -> _Steps:
+    """Only the steps from which a biasing walk can go on to the outcome."""
+    before: _Steps = {visit: [] for visit in steps}
+    for visit, onward in steps.items():
+        for step in onward:
+            before[step].append(visit)
+    queue = [visit for visit in steps if visit.node == outcome and visit.biasing]
+    kept = set(queue)
+    for visit in queue:
+        queue += [earlier for earlier in before[visit] if earlier not in kept]
+        kept.update(before[visit])
+    return {visit: [step for step in steps[visit] if step in kept] for visit in queue}
+
+
+def _path_through(ends: Ends, steps: _Steps, start: _Visit, outcome: str) -> list[str]:
+    attempts = deque([frozenset[_Ban]()])
+    for _ in range(SEARCHES_PER_ARROW):
+        if not attempts:
+            break
+        bans = attempts.popleft()
+        walk = _shortest_walk(ends, steps, start, outcome, bans)
+        if choices := _bans_for_a_repeat(walk):
+            attempts += [bans | {ban} for ban in choices]
+        elif walk:
+            return [visit.node for visit, _ in walk]
+    return []
+
+
+def _shortest_walk(
+    ends: Ends, steps: _Steps, start: _Visit, outcome: str, bans: frozenset[_Ban]
+) -> list[_State]:
+    restricted = {ban[0] for ban in bans}
+    before: dict[_State, _State | None] = {(start, False): None}
+    queue = list(before)
+    for state in queue:
+        visit, crossed = state
+        if crossed and visit.node == outcome:
+            walk = [state]
+            while earlier := before[walk[-1]]:
+                walk.append(earlier)
+            return walk[::-1]
+        at_an_end = visit.node in ends
+        for step in steps[visit]:
+            # A path that meets either end of the arrow crosses it at once, and never comes back.
+            if step.node in ends if crossed else at_an_end and step.node not in ends:
+                continue
+            onward = step, crossed or at_an_end
+            if onward not in before and (
+                step.node not in restricted or bans.isdisjoint(_flags(onward))
+            ):
+                before[onward] = state
+                queue.append(onward)
+    return []
+
+
+def _bans_for_a_repeat(walk: list[_State]) -> tuple[_Ban, ...]:
+    """Two bans, one of which every path obeys and neither of which this walk does."""
+    last = {state[0].node: state for state in walk}
+    for state in walk:
+        for flags in zip(_flags(state), _flags(last[state[0].node]), strict=True):
+            if flags[0] != flags[1]:
+                return flags
+    return ()
+
+
+def _flags(state: _State) -> tuple[_Ban, ...]:
+    (node, from_child, biasing), crossed = state
+    return (node, 0, crossed), (node, 1, biasing), (node, 2, from_child)

@@ -1,0 +1,69 @@
+"""Curves for the arrows that Graphviz did not route: as straight as they can be and miss the boxes."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from dagovb.present.diagram.dot import ARROWHEAD
+from dagovb.present.diagram.scene import Arrow, Outlines, Points, Scene
+
+_CLEARANCE = 7.0
+_BENDS = 0.08, 0.16, 0.25, 0.35, 0.5, 0.7, 0.95  # as shares of the distance between the ends
+_ARCS = 0.4, 0.55, 0.28, 0.7, 0.9, 1.2
+_MOST_SAMPLES = 400
+
+
+def route(scene: Scene) -> None:
+    outlines = Outlines(scene.boxes)
+    index = {box: place for place, box in enumerate(scene.boxes)}
+    for arrow in (arrow for arrow in scene.arrows if not arrow.curve):
+        ends = [index[arrow.tail], index[arrow.head]]
+        tried = []
+        for control in _controls(arrow, complex(outlines.centres.mean())):
+            distances = outlines.distances(_samples(arrow, control, 8, _MOST_SAMPLES)[1])
+            distances[:, ends] = _CLEARANCE
+            intrusion = np.maximum(_CLEARANCE - distances.min(axis=0), 0).sum()
+            tried.append((intrusion + len(tried) / 10, control))
+            if not intrusion:
+                break
+        _trim(arrow, min(tried, key=lambda option: option[0])[1])
+
+
+def _controls(arrow: Arrow, centre: complex) -> Iterator[complex]:
+    """Control points of quadratic curves, best first. A curve bends away from the `centre`."""
+    chord = arrow.head.centre - arrow.tail.centre
+    middle, across = arrow.tail.centre + chord / 2, chord * 1j
+    if arrow.pos is not None and abs(arrow.pos - middle) < 3 * abs(chord):
+        yield arrow.pos
+    if not arrow.two_way:
+        yield middle
+    if ((middle - centre) / across).real < -1e-6:
+        across = -across
+    for bend in _ARCS if arrow.two_way else _BENDS:
+        for shift in 0, -0.3, 0.3:
+            for side in 1, -1:
+                yield middle + side * bend * across + shift * chord
+
+
+def _samples(arrow: Arrow, control: complex, spacing: float, most: int) -> tuple[Points, Points]:
+    """Points along the curve from centre to centre: their velocities, and the points."""
+    a, b = arrow.tail.centre, arrow.head.centre
+    t = np.linspace(0, 1, min(3 + int((abs(control - a) + abs(b - control)) / spacing), most))
+    velocities = 2 * ((1 - t) * (control - a) + t * (b - control))
+    return velocities, (1 - t) ** 2 * a + 2 * t * (1 - t) * control + t**2 * b
+
+
+def _trim(arrow: Arrow, control: complex) -> None:
+    """Keep the part of the curve that lies between the two boxes, less the arrowheads."""
+    velocities, points = _samples(arrow, control, 0.5, 20_000)
+    outside = np.flatnonzero(Outlines([arrow.tail, arrow.head]).distances(points).min(axis=1) > 1)
+    tail_tip, head_tip = points[outside[0]], points[outside[-1]]
+    head_length = ARROWHEAD + 1.5 * arrow.stroke.width
+    clear = abs(points[outside] - head_tip) >= head_length
+    if arrow.two_way:
+        clear &= abs(points[outside] - tail_tip) >= head_length
+    first, last = (outside[clear] if clear.any() else outside)[[0, -1]]
+    third = (last - first) / (len(points) - 1) / 3
+    start, end = points[first], points[last]
+    arrow.curve = [start, start + third * velocities[first], end - third * velocities[last], end]
+    arrow.tips = [head_tip, tail_tip] if arrow.two_way else [head_tip]

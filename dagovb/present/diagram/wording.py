@@ -1,0 +1,29 @@
+"""The words under a diagram, and those that stand in for it."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from dagovb.reasoning.question import Question
+from dagovb.text.document import Block
+from dagovb.text.phrases import capital, count, given
+
+if TYPE_CHECKING:
+    from dagovb.present.diagram.drawing import Diagram
+
+
+def verdict(question: Question, controls: tuple[str, ...]) -> list[str]:
+    """The answer, and then what was asked."""
+    from dagovb.bias.prediction import predict_bias
+
+    headline = predict_bias(question.dag, controls, effect=question.effect).headline
+    return [headline, f"{capital(str(question))}, {given(controls)}."]
+
+
+def description(diagram: Diagram) -> str:
+    """For a reader who can't see the picture."""
+    return " ".join([f"A diagram of {count(len(diagram.dag.nodes), 'node')}.", *diagram.caption])
+
+
+def explain(diagram: Diagram) -> list[Block]:
+    return [description(diagram), 'To see it, call .save("dag.svg"), or use .png or .pdf.']
