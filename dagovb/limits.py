@@ -11,6 +11,9 @@ NESTING = 100
 CELLS_IN_MEMORY = 250_000_000
 CELLS_STREAMED = 20_000_000_000
 REGRESSION_COLUMNS = 3_000
+DIAGRAM_NODES = 200
+DIAGRAM_EDGES = 500
+NOTEBOOK_DIAGRAM_SIZE = 150  # nodes, or edges
 
 
 def refuse_above(limit: int, count: int, what: str, cure: str = "") -> None:
