@@ -68,9 +68,9 @@ def as_cells(column: pd.Series, *, prefer_numbers: bool) -> Cells:
         )
     cells = as_labels(column)
     labels = cells.labels or ()
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        if not (prefer_numbers and set(labels) <= {0, 1}):
-            return cells
+    is_binary = prefer_numbers and set(labels) <= {0, 1}
+    if isinstance(column.dtype, pd.CategoricalDtype) and not is_binary:
+        return cells
     numbers = np.array([_number(label) for label in labels], float)
     if np.isnan(numbers).any():
         _refuse_strays(column, cells, np.isnan(numbers))

@@ -1,5 +1,6 @@
 """Standard errors: classical, HC1 to HC3 and clustered, with statsmodels' corrections."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -25,18 +26,14 @@ def covariance(solutions: Sequence[Solution], influence: Array) -> Array:
         return np.asarray((errors @ errors.T) * (spread @ spread.T))
 
     if sample.se == "HC1":
-        groups = sample.cluster_count or sample.n  # unclustered, each row is its own cluster
-        residual *= np.sqrt(groups / (groups - 1) * (sample.n - 1) / df)[:, None]
+        residual *= [[inflation(solution)] for solution in solutions]
     products = np.zeros((len(influence), len(influence)))
     sums = np.zeros((len(influence), sample.cluster_count or 0))
     for rows, block in design.blocks():
         errors = residual @ block
         if sample.se != "HC1":
-            free = 1 - design.group_leverage(rows)
-            free = free - np.array([np.square(s.basis @ block).sum(0) for s in solutions])
-            # A row with leverage 1 is fitted exactly, and says nothing about the noise.
-            free[free < _FULL_LEVERAGE] = np.inf
-            errors /= free if sample.se == "HC3" else np.sqrt(free)
+            leverage = np.array([np.square(s.basis @ block).sum(0) for s in solutions])
+            errors /= shrinkage(leverage + design.group_leverage(rows), sample.se)
         scores = influence @ block
         scores *= errors
         if clusters is None:
@@ -46,3 +43,17 @@ def covariance(solutions: Sequence[Solution], influence: Array) -> Array:
             for total, score in zip(sums, scores, strict=True):
                 np.add.at(total, labels, score)
     return products if clusters is None else sums @ sums.T
+
+
+def inflation(solution: Solution) -> float:
+    """The small-sample factor of an HC1 or clustered standard error."""
+    sample = solution.design.sample
+    groups = sample.cluster_count or sample.n  # unclustered, each row is its own cluster
+    return math.sqrt(groups / (groups - 1) * (sample.n - 1) / solution.df_resid)
+
+
+def shrinkage(leverage: Array, se: str) -> Array:
+    """What HC2 or HC3 divides each residual by."""
+    # A row with leverage 1 is fitted exactly, and says nothing about the noise.
+    free = np.where(1 - leverage < _FULL_LEVERAGE, np.inf, 1 - leverage)
+    return free if se == "HC3" else np.sqrt(free)

@@ -16,6 +16,7 @@ from dagovb.data.terms import Term
 _BLOCK_CELLS = 2**16  # small enough to stay in the processor's cache
 _WELL_CONDITIONED = 1e-6  # cross-products still keep ten digits at this eigenvalue
 _NEGLIGIBLE = 1e-10
+_MOST_DUMMIES = 20
 
 
 class Design:
@@ -26,8 +27,9 @@ class Design:
         self.spans: dict[Term, range] = {}
         self.width = 0
         for term in dict.fromkeys(terms):
-            self.spans[term] = range(self.width, self.width + term.width)
-            self.width += term.width
+            if term is not absorbed:
+                self.spans[term] = range(self.width, self.width + term.width)
+                self.width += term.width
         limits.refuse_above(
             limits.REGRESSION_COLUMNS,
             self.width,
@@ -111,5 +113,16 @@ class Design:
         """Householder's QR: slower than cross-products, but it loses half as many digits."""
         triangle = np.zeros((self.width, self.width))
         for _, block in self.blocks():
-            triangle = np.linalg.qr(np.hstack([triangle.T, block]).T, mode="r")
+            triangle = triangular(np.hstack([triangle.T, block]).T)
         return triangle
+
+
+def to_absorb(controls: Iterable[Term]) -> Term | None:
+    """The largest categorical, if it has many levels."""
+    large = (term for term in controls if term.width > _MOST_DUMMIES)
+    return max(large, key=lambda term: term.width, default=None)
+
+
+def triangular(matrix: Array) -> Array:
+    """The R of a QR decomposition."""
+    return np.asarray(np.linalg.qr(matrix, mode="r"))

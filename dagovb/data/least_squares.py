@@ -11,14 +11,13 @@ import pandas as pd
 
 from dagovb import limits
 from dagovb.data.cells import Array
-from dagovb.data.covariance import covariance
-from dagovb.data.design import Design
+from dagovb.data.covariance import covariance, inflation
+from dagovb.data.design import Design, to_absorb
+from dagovb.data.joint_test import FTest as FTest
+from dagovb.data.joint_test import joint_test
 from dagovb.data.sample import Sample
 from dagovb.data.solution import Solution, solve
 from dagovb.data.terms import Term, as_numeric
-
-_MOST_DUMMIES = 20  # a categorical with more is absorbed
-_MOST_TESTED_DUMMIES = 500
 
 
 class Model(NamedTuple):
@@ -27,13 +26,6 @@ class Model(NamedTuple):
     outcome: str | Term
     treatment: str | Term | None
     controls: Sequence[str | Term] = ()
-
-
-class FTest(NamedTuple):
-    statistic: float
-    df_num: int
-    df_denom: int
-    p_value: float
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -128,7 +120,8 @@ class Regression:
 
     def standard_errors(self, terms: Iterable[str | Term]) -> pd.Series:
         """By column, for these regressors. Redundant and absorbed columns are left out."""
-        columns = self._kept_columns(terms)
+        spans, kept = self.solution.design.spans, set(self.solution.kept)
+        columns = [c for term in terms for c in spans.get(self.sample[term], ()) if c in kept]
         variances = covariance([self.solution], self.solution.influence(columns)).diagonal()
         return pd.Series(np.sqrt(variances), [self.solution.design.names[c] for c in columns])
 
@@ -138,36 +131,7 @@ class Regression:
         None where there is no such test: no column is left, their covariance is singular, as with
         too few clusters, or a robust test would take many hundreds of dummies.
         """
-        from scipy.special import fdtrc
-
-        tested = list(dict.fromkeys(self.sample[term] for term in terms))
-        others = [term for term in self.regressors if term not in tested]
-        if self.sample.se == "classical":
-            without = regress(self.sample, self.outcome, None, others)
-            size = without.df_resid - self.df_resid
-            if not size or not self.residual_squares:
-                return None
-            wald = max(without.residual_squares / self.residual_squares - 1, 0) * self.df_resid
-        else:
-            if sum(term.width for term in tested) > _MOST_TESTED_DUMMIES:
-                return None
-            # The tested columns go last and stay explicit, so that any redundancy falls on them.
-            absorbed = _largest(others)
-            explicit = [term for term in (self.outcome, *others, *tested) if term is not absorbed]
-            solution = solve(
-                Design(self.sample, explicit, absorbed), self.outcome, None, [*others, *tested]
-            )
-            size = sum(solution.design.owners[column] in tested for column in solution.kept)
-            if not size:
-                return None
-            # The same hypothesis on orthonormal columns, which no scale or correlation upsets.
-            axes, triangle = solution.basis[-size:], solution.design.triangle
-            slopes = axes @ triangle.T @ triangle[:, 0]
-            spread = covariance([solution], axes)
-            if np.linalg.matrix_rank(spread, 1e-12 * spread.trace(), hermitian=True) < size:
-                return None
-            wald = float(slopes @ np.linalg.solve(spread, slopes))
-        return FTest(wald / size, size, self.df, float(fdtrc(size, self.df, wald / size)))
+        return joint_test(self, list(dict.fromkeys(self.sample[term] for term in terms)))
 
     def residuals(self) -> pd.Series:
         values = self.solution.design.combine(self.solution.residual)
@@ -175,16 +139,22 @@ class Regression:
 
     def estimates_for(self, outcomes: Iterable[Term]) -> list[Array]:
         """The treatment's coefficient with each column of each term in place of the outcome."""
-        solution = self.solution
-        pull = solution.design.combine(solution.influence(solution.kept[-1:])[0])
-        if self.sample.weights:
-            pull *= self.sample.weights.values
+        pull = self._pull()
         return [
             np.array([pull @ np.subtract(term.values, self.sample.mean(term.values), dtype=float)])
             if term.levels is None
             else np.bincount(term.values, pull)[1:]
             for term in outcomes
         ]
+
+    def se_of_difference(self, other: "Regression") -> float:
+        """The HC1 or clustered standard error of the gap between two estimates on one sample."""
+        first, second = (
+            fitted._pull() * fitted.residuals().to_numpy() * inflation(fitted.solution)
+            for fitted in (self, other)
+        )
+        scores, clusters = first - second, self.sample.clusters
+        return float(np.linalg.norm(np.bincount(clusters.values, scores) if clusters else scores))
 
     @cached_property
     def fit(self) -> Any:
@@ -196,9 +166,11 @@ class Regression:
         limits.refuse_above(limits.CELLS_IN_MEMORY, cells, "cells for a statsmodels fit", cure)
         return statsmodels_fit(self)
 
-    def _kept_columns(self, terms: Iterable[str | Term]) -> list[int]:
-        spans, kept = self.solution.design.spans, set(self.solution.kept)
-        return [c for term in terms for c in spans.get(self.sample[term], ()) if c in kept]
+    def _pull(self) -> Array:
+        """How much each row's outcome counts in the estimate."""
+        solution = self.solution
+        pull = solution.design.combine(solution.influence(solution.kept[-1:])[0])
+        return pull * self.sample.weights.values if self.sample.weights else pull
 
     def __repr__(self) -> str:
         names = ", ".join(term.name for term in self.regressors) or "a constant"
@@ -221,23 +193,17 @@ def regress_all(sample: Sample, models: Iterable[Model]) -> list[Regression]:
         outcome = as_numeric(sample[model.outcome], "outcome")
         treatment = as_numeric(sample[model.treatment], "treatment") if model.treatment else None
         controls = tuple(dict.fromkeys(sample[term] for term in model.controls))
-        batches.setdefault(_largest(controls), {})[i] = outcome, treatment, controls
+        batches.setdefault(to_absorb(controls), {})[i] = outcome, treatment, controls
 
     fitted = {}
     for absorbed, batch in batches.items():
         terms = (term for y, d, controls in batch.values() for term in (y, d, *controls))
-        design = Design(sample, (term for term in terms if term and term is not absorbed), absorbed)
+        design = Design(sample, filter(None, terms), absorbed)
         solutions = {i: solve(design, *batch[i]) for i in batch}
         errors = _treatment_errors({i: solutions[i] for i in batch if batch[i][1]})
         for i, solution in solutions.items():
             fitted[i] = Regression(sample, *batch[i], solution, errors.get(i, math.nan))
     return [fitted[i] for i in sorted(fitted)]
-
-
-def _largest(controls: Iterable[Term]) -> Term | None:
-    """The categorical to absorb, if one has many levels."""
-    large = (term for term in controls if term.width > _MOST_DUMMIES)
-    return max(large, key=lambda term: term.width, default=None)
 
 
 def _treatment_errors(solutions: dict[int, Solution]) -> dict[int, float]:

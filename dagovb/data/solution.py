@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from dagovb.data.cells import Array
-from dagovb.data.design import Design
+from dagovb.data.design import Design, triangular
 from dagovb.data.terms import Term
 from dagovb.errors import DagovbError
 from dagovb.text.phrases import count, listing
@@ -51,7 +51,7 @@ def solve(
         raise _collinear(design, kept, columns[-1])
 
     target = design.spans[outcome].start
-    triangle = np.linalg.qr(design.triangle[:, [*kept, target]], mode="r")
+    triangle = triangular(design.triangle[:, [*kept, target]])
     inverse = np.linalg.inv(triangle[:-1, :-1])
     residual, basis = np.zeros(design.width), np.zeros((len(kept), design.width))
     residual[kept] = -inverse @ triangle[:-1, -1]
@@ -79,10 +79,11 @@ def _independent(design: Design, columns: list[int]) -> list[int]:
 
 
 def _collinear(design: Design, kept: list[int], treatment: int) -> DagovbError:
-    triangle = np.linalg.qr(design.triangle[:, [*kept, treatment]], mode="r")
+    triangle = triangular(design.triangle[:, [*kept, treatment]])
     slopes = np.linalg.solve(triangle[:-1, :-1], triangle[:-1, -1])
     parts = np.abs(slopes) * np.sqrt(design.total_squares[kept])
-    small = 1e-6 * np.sqrt(design.total_squares[treatment])
+    noise = design.noise[treatment] + np.abs(slopes) @ design.noise[kept]
+    small = 1e-6 * np.sqrt(design.total_squares[treatment]) + noise
     culprits = [design.owners[c].name for c, part in zip(kept, parts, strict=True) if part > small]
     offsets = design.means[treatment] - slopes @ design.means[kept]
     if design.absorbed and np.ptp(offsets) * np.sqrt(design.sample.n) > small:

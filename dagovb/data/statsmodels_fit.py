@@ -6,13 +6,56 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from statsmodels.regression.linear_model import OLS, WLS
+from statsmodels.regression.linear_model import (
+    OLS,
+    WLS,
+    OLSResults,
+    RegressionResults,
+    RegressionResultsWrapper,
+)
+
+from dagovb.data.covariance import shrinkage
+from dagovb.data.sample import Sample
 
 if TYPE_CHECKING:
     from dagovb.data.least_squares import Regression
 
 
 def statsmodels_fit(regression: Regression) -> Any:
+    """Solved on standardised columns and mapped back.
+
+    On raw columns, statsmodels' pseudo-inverse silently loses one that has a large mean.
+    """
+    sample, design = regression.sample, _design(regression)
+    outcome = pd.Series(regression.outcome.values, sample.index, float, regression.outcome.name)
+    columns = design.to_numpy()
+    centre, scale = columns.mean(0), columns.std(0)
+    centre[0], scale[0] = 0, 1
+    back = np.diag(1 / scale)
+    back[0] -= centre / scale
+    kind, options = "nonrobust" if sample.se == "classical" else sample.se, {}
+    if sample.clusters:
+        kind, options = "cluster", {"groups": sample.clusters.values.astype(np.intp)}
+    errors = {"cov_type": kind, "cov_kwds": options, "use_t": True}
+
+    model = _model(sample, outcome, design)
+    with np.errstate(divide="ignore", invalid="ignore"):  # HC2 and HC3 at leverage 1, mended below
+        steady = _model(sample, outcome.to_numpy(), (columns - centre) / scale).fit(**errors)
+        inverse = steady.model.pinv_wexog
+        model.pinv_wexog, model.rank = back @ inverse, len(back)
+        model.normalized_cov_params = model.pinv_wexog @ model.pinv_wexog.T
+        results = RegressionResults if sample.weights else OLSResults
+        fitted = results(model, back @ steady.params, model.normalized_cov_params, **errors)
+    covariance = steady.cov_params()
+    if sample.se in ("HC2", "HC3"):
+        leverage = np.einsum("ij,ji->i", steady.model.wexog, inverse)
+        scores = inverse * steady.wresid / shrinkage(leverage, sample.se)
+        covariance = scores @ scores.T
+    fitted.cov_params_default = back @ covariance @ back.T
+    return RegressionResultsWrapper(fitted)
+
+
+def _design(regression: Regression) -> pd.DataFrame:
     sample, terms = regression.sample, regression.regressors
     names = [name for term in terms for name in term.columns]
     intercept = "const"
@@ -20,10 +63,8 @@ def statsmodels_fit(regression: Regression) -> Any:
         intercept += "_"
     columns = np.vstack([np.ones(sample.n), *(term.expanded() for term in terms)])
     design = pd.DataFrame(columns.T, sample.index, [intercept, *names])
-    design = design.drop(columns=list(regression.redundant), errors="ignore")
-    outcome = pd.Series(regression.outcome.values, sample.index, float, regression.outcome.name)
-    model = WLS(outcome, design, sample.weights.values) if sample.weights else OLS(outcome, design)
-    if sample.clusters:
-        groups = {"groups": sample.clusters.values.astype(np.intp)}
-        return model.fit(cov_type="cluster", cov_kwds=groups, use_t=True)
-    return model.fit(cov_type="nonrobust" if sample.se == "classical" else sample.se, use_t=True)
+    return design.drop(columns=list(regression.redundant), errors="ignore")
+
+
+def _model(sample: Sample, outcome: Any, design: Any) -> Any:
+    return WLS(outcome, design, sample.weights.values) if sample.weights else OLS(outcome, design)

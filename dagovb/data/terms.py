@@ -41,6 +41,11 @@ class Term:
     def is_constant(self) -> bool:
         return bool(self.values.min() == self.values.max())
 
+    @property
+    def singles_out_one_row(self) -> bool:
+        """Whether all rows but one have the same value."""
+        return any(np.count_nonzero(self.values != value) == 1 for value in self.values[:2])
+
     @cached_property
     def precision(self) -> float:
         """The relative rounding error of a value. Whole numbers are exact in any type."""

@@ -1,5 +1,8 @@
 """The look that every plot of data shares."""
 
+import textwrap
+from collections.abc import Sequence
+
 from matplotlib.axes import Axes
 
 from dagovb.text import palette
@@ -22,6 +25,19 @@ def label(ax: Axes, title: str, x: str = "", y: str = "") -> None:
     ax.set_title(literal(title), loc="left", fontsize=13, fontweight="bold", wrap=True)
     ax.set_xlabel(literal(x), fontsize=12)
     ax.set_ylabel(literal(y), fontsize=12)
+
+
+def name_rows(ax: Axes, names: Sequence[str]) -> None:
+    """Put the names down the left side, the first at the top and at height 0."""
+    ax.set_yticks(range(len(names)), [literal(textwrap.fill(name, 28)) for name in names])
+    ax.set_ylim(len(names) - 0.5, -0.5)
+    ax.tick_params(axis="y", length=0, labelsize=12)
+    ax.spines["left"].set_visible(False)
+
+
+def note_right(ax: Axes, row: int, text: str) -> None:
+    """Write a row's number in the right margin, where nothing can cover it."""
+    ax.text(1.02, row, literal(text), transform=ax.get_yaxis_transform(), va="center", fontsize=12)
 
 
 def literal(text: str) -> str:

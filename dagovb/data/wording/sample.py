@@ -21,7 +21,14 @@ def small_print(sample: Sample, regressions: Iterable[Regression] = ()) -> list[
         notes.append(f"The treatment is 1 for {sample.treated!r}, and 0 otherwise.")
     if sample.coded:
         notes.append(f"The digits in {listing(sample.coded)} are text, so they count as labels.")
-    redundant = dict.fromkeys(name for fitted in regressions for name in fitted.redundant)
+    fits = list(regressions)
+    if sample.se != "classical":
+        notes += [
+            f"Only one row differs in {term.name}, so a robust standard error is far too small."
+            for term in dict.fromkeys(fitted.treatment for fitted in fits)
+            if term and term.singles_out_one_row
+        ]
+    redundant = dict.fromkeys(name for fitted in fits for name in fitted.redundant)
     if redundant:
         notes.append(
             f"Left out as constant, or collinear with other controls: {listing(redundant)}."

@@ -1,0 +1,152 @@
+"""Coefficient stability: one regression for each step, as controls are added."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Set
+from dataclasses import dataclass
+from itertools import accumulate
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from dagovb.data.least_squares import Model, Regression, regress_all
+from dagovb.data.moves import Move, MovesResult, dag_moves
+from dagovb.data.node_columns import Columns
+from dagovb.data.sample import Sample, common_sample
+from dagovb.data.wording import ladder as wording
+from dagovb.errors import DagovbError
+from dagovb.graph.dag import DAG
+from dagovb.graph.node import Names, as_name, as_names
+from dagovb.text.document import Block
+from dagovb.text.phrases import listing
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+Steps = Iterable[Names] | Mapping[str, Names]
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Ladder(MovesResult):
+    """`steps` gives what each step adds, and `regressions` its fit. The first is the start."""
+
+    sample: Sample
+    outcome: str
+    treatment: str
+    steps: Mapping[str, tuple[str, ...]]
+    regressions: Mapping[str, Regression]
+    moves: tuple[Move, ...]
+    bad_controls: frozenset[str]
+
+    facts = (
+        *("outcome", "treatment", "steps", "estimates", "ses", "r2", "adjusted_r2"),
+        *("moves", "bad_controls", "n", "dropped", "missing"),
+    )
+
+    @property
+    def estimates(self) -> pd.Series:
+        return self._by_step("estimate")
+
+    @property
+    def ses(self) -> pd.Series:
+        return self._by_step("se")
+
+    @property
+    def r2(self) -> pd.Series:
+        return self._by_step("r2")
+
+    @property
+    def adjusted_r2(self) -> pd.Series:
+        return self._by_step("adjusted_r2")
+
+    @property
+    def fit(self) -> Any:
+        """The last regression, as a statsmodels result. Each of `regressions` has its own."""
+        return [*self.regressions.values()][-1].fit
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row for each step. `low` and `high` are the ends of the 95% confidence interval."""
+        table = pd.DataFrame(
+            [
+                (fitted.estimate, fitted.se, *fitted.interval(), fitted.r2, fitted.adjusted_r2)
+                for fitted in self.regressions.values()
+            ],
+            index=list(self.regressions),
+            columns=["estimate", "se", "low", "high", "r2", "adjusted_r2"],
+        ).assign(n=self.n)
+        if self.moves:
+            table["predicted"] = pd.Series({move.step: move.predicted for move in self.moves})
+            table["change"] = pd.Series({move.step: move.change for move in self.moves})
+        return table
+
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Each step's estimate, with its 95% confidence interval."""
+        from dagovb.data.plots.ladder import plot
+
+        return plot(self, ax)
+
+    def explain(self) -> list[Block]:
+        return wording.explain(self)
+
+    def _by_step(self, member: str) -> pd.Series:
+        values = {step: getattr(fitted, member) for step, fitted in self.regressions.items()}
+        return pd.Series(values, name=member)
+
+
+def ladder(
+    data: pd.DataFrame,
+    outcome: str,
+    treatment: str,
+    steps: Steps,
+    *,
+    controls: Names | None = (),
+    treated: object = None,
+    weights: str | None = None,
+    se: str = "HC1",
+    cluster: str | None = None,
+    dag: DAG | None = None,
+    columns: Columns | None = None,
+) -> Ladder:
+    """The treatment's coefficient with no controls, and then as each step is added in turn.
+
+    `steps` is a list of lists of columns, or a dict that names them. Any `controls` are there from
+    the start. Given a `dag`, the result also has the direction that it predicts for each step.
+
+    >>> dag = dv.parse("ability -> school [1]  ability -> wage [2]  school -> job -> wage [1]")
+    >>> data = dv.simulate(dag.with_edge("school", "job", 1), 50_000, seed=1)
+    >>> dv.ladder(data, "wage", "school", {"before": "ability", "after": "job"}).estimates.round(1)
+    no controls    2.0
+    before         1.0
+    after          ...0.0
+    Name: estimate, dtype: float64
+    """
+    outcome, treatment = as_name(outcome), as_name(treatment)
+    added = _as_steps(steps, as_names(controls))
+    held = list(accumulate(added.values()))
+    sample = common_sample(
+        data, outcome, treatment, held[-1], treated=treated, weights=weights, se=se, cluster=cluster
+    )
+    fits = regress_all(sample, (Model(outcome, treatment, names) for names in held))
+    regressions = dict(zip(added, fits, strict=True))
+    moves, bad_controls = dag_moves(dag, columns, data, regressions)
+    return Ladder(sample, outcome, treatment, added, regressions, moves, bad_controls)
+
+
+def _as_steps(steps: Steps, controls: tuple[str, ...]) -> dict[str, tuple[str, ...]]:
+    """What is new at each step, under a label of its own."""
+    if isinstance(steps, Set) or not isinstance(steps, Iterable):
+        raise DagovbError('Give the steps in order, as in [["age"], ["iq", "sex"]], or as a dict.')
+    given: list[tuple[str | None, Names]]
+    if isinstance(steps, Mapping):
+        given = [(as_name(label), names) for label, names in steps.items()]
+    else:
+        given = [(None, names) for names in ([steps] if isinstance(steps, str) else steps)]
+    added, seen = {"base controls" if controls else "no controls": controls}, set(controls)
+    for label, names in given:
+        new = tuple(name for name in as_names(names) if name not in seen)
+        seen.update(new)
+        label = label or f"+ {listing(new, most=3) or 'nothing'}"
+        while label in added:
+            label += " again"
+        added[label] = new
+    return added
