@@ -1,0 +1,111 @@
+"""What a confounder of a given strength does to a regression, from the regression's own numbers.
+
+Strength is a pair of partial R²: the confounder's with the treatment given the controls, and its
+with the outcome given both (Cinelli and Hazlett 2020). These formulas are identities of least
+squares, so `se` and `t` are always the classical ones, and `df` the residual degrees of freedom.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+
+
+def partial_r2(t: float, df: int) -> float:
+    """The share of the outcome's leftover variance that a regressor with this t explains.
+
+    >>> round(partial_r2(4.18445, 783), 4)
+    0.0219
+    """
+    return t * t / (t * t + df)
+
+
+def robustness_value(t: float, df: int, critical_t: float = 0.0) -> float:
+    """The least strength, with both treatment and outcome, that can bring |t| to `critical_t`.
+
+    >>> round(robustness_value(4.18445, 783), 4)
+    0.1388
+    """
+    f, critical_f = abs(t) / math.sqrt(df), critical_t / math.sqrt(df - 1)
+    if f <= critical_f:
+        return 0.0
+    if f * critical_f > 1:
+        # Explaining more of the outcome would now shrink the standard error faster than the
+        # estimate, so the worst confounder is weaker on that side.
+        return (f * f - critical_f**2) / (1 + f * f)
+    return 2 / (1 + math.sqrt(1 + 4 / (f - critical_f) ** 2))
+
+
+def adjusted_estimate(
+    estimate: float, se: float, df: int, r2_treatment: Any, r2_outcome: Any
+) -> Any:
+    """The coefficient once the confounder is controlled, if it had pushed away from zero.
+
+    >>> float(adjusted_estimate(0.0973, 0.0233, 783, 0.05, 0.05).round(4))
+    0.0639
+    """
+    bias = se * np.sqrt(df * r2_outcome * r2_treatment / (1 - r2_treatment))
+    return estimate - math.copysign(1, estimate) * bias
+
+
+def adjusted_se(se: float, df: int, r2_treatment: float, r2_outcome: float) -> float:
+    """The classical standard error once the confounder is controlled.
+
+    >>> round(adjusted_se(0.0233, 783, 0.05, 0.5), 4)
+    0.0169
+    """
+    return se * math.sqrt((1 - r2_outcome) / (1 - r2_treatment) * df / (df - 1))
+
+
+def benchmark_strength(
+    r2_treatment: float, r2_outcome: float, times_treatment: float, times_outcome: float
+) -> tuple[float, float]:
+    """The most that a confounder can explain if it is so many times as strong as a benchmark.
+
+    The benchmark is a control with these partial R². A result of 1 means that it sets no limit.
+
+    >>> [round(r2, 3) for r2 in benchmark_strength(0.1, 0.2, 2, 2)]
+    [0.222, 0.643]
+    """
+    with_treatment = times_treatment * r2_treatment
+    if with_treatment + r2_treatment >= 1 or r2_outcome >= 1:
+        return 1.0, 1.0
+    # Holding the treatment fixed links the two, as it does any two causes of a collider.
+    link = with_treatment * r2_treatment / ((1 - with_treatment) * (1 - r2_treatment))
+    factor = (math.sqrt(times_outcome) + math.sqrt(link)) ** 2 / (1 - link)
+    return with_treatment / (1 - r2_treatment), min(1.0, factor * r2_outcome / (1 - r2_outcome))
+
+
+def oster_delta(
+    *,
+    short: float,
+    long: float,
+    r2_short: float,
+    r2_long: float,
+    r2_max: float,
+    outcome_variance: float,
+    treatment_variance: float,
+    residual_treatment_variance: float,
+    effect: float = 0.0,
+) -> float:
+    """Oster's (2019) exact δ: the relative selection on unobservables that yields `effect`.
+
+    Write outcome = effect × treatment + observed + unobserved + noise, where the two indices are
+    uncorrelated and all but the noise explains `r2_max`. δ is the slope of the treatment on the
+    unobserved index over its slope on the observed one. It is NaN where that ratio has no value.
+
+    >>> round(oster_delta(short=2, long=1, r2_short=0.2, r2_long=0.5, r2_max=0.65,
+    ...     outcome_variance=20, treatment_variance=1, residual_treatment_variance=0.8), 3)
+    1.614
+    """
+    bias = long - effect
+    explained = treatment_variance - residual_treatment_variance
+    # The long regression's index of the controls is off by bias × the fitted treatment.
+    fitted_covariance = (short - long) * treatment_variance
+    fitted_variance = (r2_long - r2_short) * outcome_variance + (short - long) * fitted_covariance
+    observed_covariance = fitted_covariance + bias * explained
+    observed_variance = fitted_variance + bias * (fitted_covariance + observed_covariance)
+    unobserved_covariance = bias * residual_treatment_variance
+    unobserved_variance = (r2_max - r2_long) * outcome_variance + bias * unobserved_covariance
+    below = unobserved_variance * observed_covariance
+    return unobserved_covariance * observed_variance / below if below else math.nan

@@ -1,0 +1,147 @@
+import json
+import math
+
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib.figure import Figure
+
+import dagovb as dv
+from tests.data.oracle import OPTIONS, reference, survey
+
+DATA = survey()
+CONTROLS = ["a", "b", "region"]
+
+
+def unit_residual(data, column, regressors, weights=None):
+    residual = reference(data.assign(v=column), "v", regressors, weights, "classical").resid
+    return residual / np.sqrt((residual**2 * (data[weights] if weights else 1)).sum())
+
+
+def partial_r2(data, outcome, group, others):
+    full, reduced = (reference(data, outcome, terms).ssr for terms in ([*group, *others], others))
+    return 1 - full / reduced
+
+
+def with_confounder(data, r2_treatment, r2_outcome, weights=None):
+    """The regression that also controls for a column built to have these partial R²."""
+    noise = np.random.default_rng(1).normal(size=len(data))
+    d = unit_residual(data, data.d, CONTROLS, weights)
+    y = unit_residual(data, data.y, ["d", *CONTROLS], weights)
+    rest = unit_residual(data, noise, ["y", "d", *CONTROLS], weights)
+    off_treatment = math.sqrt(r2_outcome) * y + math.sqrt(1 - r2_outcome) * rest
+    z = math.sqrt(r2_treatment) * d + math.sqrt(1 - r2_treatment) * off_treatment
+    return reference(data.assign(z=z), "y", ["d", "z", *CONTROLS], weights, "classical")
+
+
+@pytest.mark.parametrize("options", OPTIONS)
+def test_confounders_of_the_stated_strengths_do_what_is_said(options):
+    found, weights = dv.sensitivity(DATA, "y", "d", CONTROLS, **options), options["weights"]
+    assert found.se == pytest.approx(reference(DATA, "y", ["d", *CONTROLS], **options).bse["d"])
+
+    def long(*strength):
+        return with_confounder(DATA, *strength, weights)
+
+    assert long(*[found.robustness_value] * 2).params["d"] == pytest.approx(0, abs=1e-9)
+    assert long(*[found.robustness_value_alpha] * 2).pvalues["d"] == pytest.approx(0.05)
+    assert long(found.partial_r2, 1).params["d"] == pytest.approx(0, abs=1e-9)
+    assert long(0.1, 0.3).params["d"] == pytest.approx(found.adjusted(0.1, 0.3))
+
+
+def test_a_bound_is_the_regression_with_its_confounder():
+    bound = dv.sensitivity(DATA, "y", "d", CONTROLS, benchmark="b", multiples=2).bounds[0]
+    long = with_confounder(DATA, bound.r2_treatment, bound.r2_outcome)
+    assert bound[-4:] == pytest.approx((long.params["d"], long.bse["d"], *long.conf_int().loc["d"]))
+
+
+@pytest.mark.parametrize("group", [["b"], ["region"], ["a", "b"]])
+def test_a_real_confounder_is_within_the_bound_for_its_multiples(group):
+    others, slack = [name for name in CONTROLS if name not in group], []
+    for sign in 1, -1:
+        raw = (
+            0.2 * DATA.d
+            + sign * 6 * unit_residual(DATA, DATA.y, ["d", *CONTROLS])
+            + np.random.default_rng(2).normal(size=len(DATA))
+        )
+        data = DATA.assign(z=unit_residual(DATA, raw, CONTROLS))
+        times = tuple(
+            partial_r2(data, end, ["z"], rest) / partial_r2(data, end, group, rest)
+            for end, rest in (("d", others), ("y", ["d", *others]))
+        )
+        found = dv.sensitivity(data, "y", "d", CONTROLS, benchmark={"g": group}, multiples=[times])
+        assert found.bounds[0].r2_treatment == pytest.approx(partial_r2(data, "d", ["z"], CONTROLS))
+        slack.append(found.bounds[0].r2_outcome - partial_r2(data, "y", ["z"], ["d", *CONTROLS]))
+    assert min(slack) > -1e-9
+    if group == ["b"]:  # for one column, the bound is attained
+        assert min(slack) == pytest.approx(0, abs=1e-9)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_osters_delta_is_that_of_the_confounder_behind_a_null_effect(seed):
+    rng = np.random.default_rng(seed)
+    data = pd.DataFrame(rng.normal(size=(200, 3)), columns=["a", "b", "c"])
+    data["u"] = unit_residual(data, rng.normal(size=200), ["a", "b", "c"]) * 14
+    data["d"] = data @ rng.normal(size=4) + rng.normal(size=200)
+    observed = data[["a", "b", "c"]] @ rng.normal(size=3)
+    data["y"] = observed + data.u + 9 * unit_residual(data, rng.normal(size=200), list(data))
+    delta = data.u.cov(data.d) / data.u.var() / (observed.cov(data.d) / observed.var())
+    r2_max = reference(data, "y", list("dabcu")).rsquared
+    assert dv.sensitivity(data, "y", "d", list("abc"), r2_max=r2_max).delta == pytest.approx(delta)
+
+
+def test_signs_and_units_change_no_strength():
+    plain = dv.sensitivity(DATA, "y", "d", CONTROLS, benchmark="b")
+    data = DATA.assign(y=-1e9 * DATA.y, d=DATA.d / 1e3, a=DATA.a + 1e8)
+    other = dv.sensitivity(data, "y", "d", CONTROLS, benchmark="B")
+    assert other.robustness_value == pytest.approx(plain.robustness_value)
+    assert other.delta == pytest.approx(plain.delta)
+    assert other.bounds[1].estimate == pytest.approx(-1e12 * plain.bounds[1].estimate)
+
+
+def test_a_multiple_that_could_explain_the_whole_treatment_gives_no_bound():
+    found = dv.sensitivity(DATA, "y", "d", CONTROLS, benchmark="a", multiples=[1, 20])
+    assert found.to_frame().estimate.isna().tolist() == [False, True]
+    assert "no bound" in str(found)
+    assert json.loads(json.dumps(found.to_dict()))["bounds"][1]["estimate"] is None
+
+
+def test_without_controls_there_is_no_delta():
+    found = dv.sensitivity(DATA.assign(d=DATA.d.where(DATA.index > 2)), "y", "d")
+    assert math.isnan(found.delta)
+    assert "Oster" not in str(found)
+    assert (found.n, found.dropped) == (397, 3)
+
+
+def test_an_insignificant_estimate_is_called_so():
+    assert "Even with no confounder" in str(dv.sensitivity(DATA, "y", "w"))
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"benchmark": "c"}, "'c' is not a control"),
+        ({"benchmark": "twice"}, "adds nothing"),
+        ({"multiples": [0]}, "above 0"),
+        ({"multiples": "2"}, "above 0"),
+        ({"alpha": 0.95}, "significance level"),
+        ({"r2_max": 0.01}, "R²"),
+    ],
+)
+def test_bad_options_are_refused(options, message):
+    with pytest.raises(dv.DagovbError, match=message):
+        dv.sensitivity(DATA.assign(twice=2 * DATA.a), "y", "d", ["a", "twice"], **options)
+
+
+def test_a_perfect_fit_is_refused():
+    with pytest.raises(dv.DagovbError, match="leaves nothing of 'y'"):
+        dv.sensitivity(DATA.assign(y=DATA.d + DATA.a), "y", "d", "a")
+
+
+def test_the_plot_marks_each_bound_and_keeps_names_as_text():
+    data = DATA.rename(columns={"b": r"$\bad$", "y": "$^$"})
+    found = dv.sensitivity(data, "$^$", "d", ["a", r"$\bad$"], benchmark=r"$\bad$")
+    ax = Figure().subplots()
+    assert found.plot(ax) is ax
+    ax.figure.savefig("contours.png")
+    marks = [tuple(line.get_xydata()[0]) for line in ax.lines]
+    assert marks[2:] == [(bound.r2_treatment, bound.r2_outcome) for bound in found.bounds]
