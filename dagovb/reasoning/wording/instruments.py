@@ -23,15 +23,16 @@ def statement(item: Instrument) -> str:
 def explain(result: Instruments) -> list[Block]:
     question = result.question
     x, y = question.treatment, question.outcome
-    meaning = f"An instrument is related to {x}, and to {y} only through {question}."
+    route = x if question.effect == "total" else f"the arrow {x} → {y}"
+    meaning = f"An instrument is related to {x}, and is related to {y} only by way of {route}."
     if not result:
         spoiling = question.dag.selected & question.forbidden
         return [
             Answer(f"Instruments for {question}: none found."),
             f"The sample was selected on {listing(spoiling)}, and that would bias any instrument."
             if spoiling
-            else f"{meaning} No observed variable is, alone or with controls among the causes of "
-            f"itself and of {y}.",
+            else f"{meaning} No observed variable qualifies, even with its own causes or those "
+            f"of {y} as controls.",
         ]
     left_out = len(result) - _MOST_SHOWN
     return [
@@ -39,6 +40,6 @@ def explain(result: Instruments) -> list[Block]:
         Bullets([statement(item) for item in result[:_MOST_SHOWN]]),
         *([f"Not shown: {left_out:,} more. to_frame() has them all."] if left_out > 0 else []),
         f"{meaning} With linear effects, two-stage least squares on one of these, with its "
-        "controls in both stages, estimates that effect.",
+        "controls in both stages, estimates the effect.",
         *selection_note(question),
     ]
