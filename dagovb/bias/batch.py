@@ -1,0 +1,63 @@
+"""Many numeric models of one graph at once, in floats: fast, and only good for choosing one."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dagovb.bias.population import Model
+from dagovb.bias.regression import Regression
+
+Floats = NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class Batch:
+    """A column for each model. `weights` has a row for each edge, `noise_sd` for each node.
+
+    The nodes are in causal order, and the edges in the order of their children.
+    """
+
+    nodes: Sequence[str]
+    edges: Sequence[tuple[str, str]]
+    weights: Floats
+    noise_sd: Floats
+
+    def bias(self, regression: Regression) -> tuple[Floats, Floats]:
+        """Each model's bias, and the standard error that one row of data would leave."""
+        index = {node: position for position, node in enumerate(self.nodes)}
+        x, y, given = regression.x, regression.y, regression.given
+        parents = regression.graph.parents
+        # A control whose parents are all controls is independent of the rest, given those.
+        targets = [*sorted(node for node in given if not given.issuperset(parents[node])), x, y]
+        models = self.weights.shape[1]
+        # One more column than there are targets: the effect on y, for which no arrow is cut.
+        loadings = np.zeros((len(self.nodes), len(targets) + 1, models))
+        loadings[[index[node] for node in [*targets, y]], range(len(targets) + 1)] = 1
+        for (parent, child), weight in zip(self.edges[::-1], self.weights[::-1], strict=True):
+            columns = -1 if parent in given else ...
+            loadings[index[parent], columns] += weight * loadings[index[child], columns]
+
+        if regression.target == "total":
+            effect = loadings[index[x], -1]
+        elif regression.target == "direct" and x in parents[y]:
+            effect = self.weights[self.edges.index((x, y))]
+        else:
+            effect = np.zeros(models)
+        loadings[:, -2] -= effect * loadings[:, -3]
+        noises = (loadings[:, :-1] * self.noise_sd[:, None]).transpose(2, 0, 1)
+        triangle = np.linalg.qr(noises, mode="r")
+        return triangle[:, -2, -1] / triangle[:, -2, -2], abs(
+            triangle[:, -1, -1] / triangle[:, -2, -2]
+        )
+
+    def model(self, column: int) -> Model:
+        """One model, rounded to three digits."""
+        weights: dict[str, dict[str, float]] = {node: {} for node in self.nodes}
+        for (parent, child), weight in zip(
+            self.edges, self.weights[:, column].tolist(), strict=True
+        ):
+            weights[child][parent] = float(f"{weight:.3g}")
+        sds = [float(f"{sd:.3g}") for sd in self.noise_sd[:, column].tolist()]
+        return Model(weights, dict(zip(self.nodes, sds, strict=True)))

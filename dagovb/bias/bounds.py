@@ -1,0 +1,121 @@
+"""Bounding an effect that no control set identifies, by two regressions that err opposite ways."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import combinations
+from typing import TYPE_CHECKING
+
+from dagovb.bias.prediction import Prediction, predict_bias
+from dagovb.bias.regression import Regression
+from dagovb.bias.terms import Terms
+from dagovb.bias.verdict import definite_sign
+from dagovb.bias.wording import bounds as wording
+from dagovb.errors import DagovbError
+from dagovb.graph.dag import DAG
+from dagovb.graph.node import Names
+from dagovb.reasoning.question import Effect, Question
+from dagovb.reasoning.reach import reach
+from dagovb.reasoning.separators import minimal_set
+from dagovb.reasoning.sets import smallest_set
+from dagovb.text.document import Block
+from dagovb.text.result import Result, frame
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_SETS_TRIED = 4096
+_EDGES_SEARCHED = 500_000  # over all sets, so that a large graph gets fewer
+
+
+@dataclass(frozen=True, repr=False)
+class Bracket(Result):
+    """Control sets whose estimates lie below (`lower`) and above (`upper`) the true effect.
+
+    A side that was not found is None. `complete` is False if the search was cut short.
+    """
+
+    question: Question
+    lower: frozenset[str] | None
+    upper: frozenset[str] | None
+    complete: bool
+    sets_tried: int
+
+    facts = ("lower", "upper", "identified", "complete", "sets_tried")
+
+    @property
+    def identified(self) -> bool:
+        """Whether some set is valid. Both sides are then that set."""
+        return self.lower is not None and self.lower == self.upper
+
+    @property
+    def predictions(self) -> dict[str, Prediction]:
+        """The bias of each side that was found, with its paths."""
+        sides = {"lower": self.lower, "upper": self.upper}
+        return {
+            side: predict_bias(self.question.dag, controls, effect=self.question.effect)
+            for side, controls in sides.items()
+            if controls is not None
+        }
+
+    def explain(self) -> list[Block]:
+        return wording.explain(self)
+
+    def to_frame(self) -> pd.DataFrame:
+        rows = [(side, bias.controls, bias.sign) for side, bias in self.predictions.items()]
+        return frame(rows, ["bound", "controls", "bias"])
+
+
+def bracket(
+    dag: DAG, *, effect: Effect = "total", exclude: Names = (), limit: int | None = None
+) -> Bracket:
+    """Two control sets whose estimates bound the effect, from the edges' signs alone.
+
+    Sets of the observed nodes, less `exclude`, are tried smallest first, up to `limit` of them:
+    by default 4,096, and fewer in a graph of more than 120 edges.
+
+    >>> dag = dv.parse("u [latent]  u -> {x y} [+]  x -> y [+]  w -> x [+]  w -> y [-]",
+    ...                treatment="x", outcome="y")
+    >>> bounds = dv.bracket(dag)
+    >>> bounds.lower, bounds.upper
+    (None, frozenset({'w'}))
+    """
+    question = Question.of(dag, effect)
+    excluded = set(dag.known(exclude, "excluded node"))
+    if limit is None:
+        edges = sum(map(len, question.graph.parents.values()))
+        limit = max(4, min(_SETS_TRIED, _EDGES_SEARCHED // max(edges, 1)))
+    elif not isinstance(limit, int) or limit < 1:
+        raise DagovbError(f"limit={limit!r} must be a whole number of sets, at least 1.")
+    if minimal_set(question, allowed=question.allowed - excluded) is not None:
+        unmeasured = (dag.latent | excluded) - {question.treatment, question.outcome}
+        valid = frozenset(smallest_set(dag.replace(latent=unmeasured), effect=effect))
+        return Bracket(question, valid, valid, True, 0)
+
+    found: dict[str, frozenset[str]] = {}
+    tried = 0
+    for controls in _smallest_first(_relevant(question, excluded)):
+        if len(found) == 2 or tried == limit:
+            return Bracket(question, found.get("-"), found.get("+"), len(found) == 2, tried)
+        tried += 1
+        if sign := definite_sign(Terms(Regression.of(question, controls))):
+            found.setdefault(sign, controls)
+    return Bracket(question, found.get("-"), found.get("+"), True, tried)
+
+
+def _relevant(question: Question, excluded: set[str]) -> list[str]:
+    """The possible controls that some choice of the others links to the outcome.
+
+    Bad controls are among them: a mediator's bias can be just what makes a lower bound.
+    """
+    dag, graph, x, y = question.dag, question.graph, question.treatment, question.outcome
+    possible = set(dag.observed) - dag.selected - excluded - {x, y}
+    openable = graph.ancestors([x, *possible, *dag.selected])
+    linked = reach(graph, [y], dag.selected | {x}, open_colliders=openable)
+    return sorted(possible & linked.nodes)
+
+
+def _smallest_first(nodes: list[str]) -> Iterator[frozenset[str]]:
+    for size in range(len(nodes) + 1):
+        yield from map(frozenset, combinations(nodes, size))

@@ -1,0 +1,153 @@
+"""Which way will the estimate move if a control is added?"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import chain, islice
+from typing import TYPE_CHECKING
+
+from dagovb.bias.population import Model
+from dagovb.bias.regression import Regression
+from dagovb.bias.routes import SYMBOLS
+from dagovb.bias.terms import Term, Terms
+from dagovb.bias.verdict import (
+    Direction,
+    Verdict,
+    definite_sign,
+    judge,
+    judge_coefficient,
+    with_numbers,
+    witness_models,
+)
+from dagovb.bias.wording import change as wording
+from dagovb.errors import DagovbError
+from dagovb.graph.dag import DAG
+from dagovb.graph.node import Names
+from dagovb.reasoning.question import Question
+from dagovb.reasoning.repair import is_valid
+from dagovb.text.document import Block
+from dagovb.text.result import Result, frame
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_OPPOSITE: dict[Direction, Direction] = {"+": "-", "-": "+"}
+
+
+@dataclass(frozen=True, repr=False)
+class Change(Result):
+    """The sign of (estimate with `add`) − (estimate without), which is −Σ π γ.
+
+    For each added node, π is the treatment's coefficient when that node is regressed on the
+    treatment and the old controls, and γ is the node's coefficient in the long regression.
+    """
+
+    question: Question
+    add: tuple[str, ...]
+    controls: tuple[str, ...]
+    sign: Direction
+    pi: dict[str, Direction]
+    gamma: dict[str, Direction]
+    valid_before: bool
+    valid_after: bool
+    models: tuple[Model, Model] | None = field(compare=False)
+
+    facts = ("sign", "add", "controls", "pi", "gamma", "valid_before", "valid_after", "approximate")
+
+    @cached_property
+    def witnesses(self) -> tuple[DAG, ...]:
+        """For "ambiguous": two numeric DAGs in which the estimate rises, and then falls."""
+        return tuple(with_numbers(self.question.dag, model) for model in self.models or ())
+
+    @property
+    def approximate(self) -> bool:
+        """With several binary nodes, the verdict is that of a linear approximation."""
+        nodes = Regression.of(self.question, self.controls + self.add).nodes
+        return sum(self.question.dag.kind(node) != "linear" for node in nodes) > 1
+
+    def explain(self) -> list[Block]:
+        return wording.explain(self)
+
+    def to_frame(self) -> pd.DataFrame:
+        rows = [(node, self.pi[node], self.gamma[node]) for node in self.pi]
+        return frame(rows, ["added", "pi", "gamma"])
+
+
+def predict_change(dag: DAG, add: Names, controls: Names | None = None) -> Change:
+    """Which way the treatment's coefficient moves when `add` joins the controls.
+
+    A latent node may be added, to ask what measuring it would do.
+
+    >>> dag = dv.parse("ability [latent]  ability -> {school wage iq} [+]  school -> wage [+]",
+    ...                treatment="school", outcome="wage")
+    >>> change = dv.predict_change(dag, "iq")
+    >>> change.sign, change.pi, change.gamma
+    ('-', {'iq': '+'}, {'iq': '+'})
+    """
+    question = Question.of(dag)
+    old = question.controls(controls)
+    added = question.controls(() if add is None else add, allow_latent=True)
+    if not added:
+        raise DagovbError("Nothing to add. Name at least one node in add=.")
+    short, long = Regression.of(question, old), Regression.of(question, old + added)
+    x, y = question.treatment, question.outcome
+    # A node that is already held fixed moves nothing.
+    pi, gamma = dict.fromkeys(added, Verdict("0")), dict.fromkeys(added, Verdict("0"))
+    for node in long.given - short.given:
+        pi[node] = judge_coefficient(dag, x, node, short.given)
+        gamma[node] = judge_coefficient(dag, node, y, long.given - {node} | {x})
+
+    verdict = _from_factors(pi, gamma) or _from_biases(dag, old, old + added)
+    if verdict is None:
+        factors = [v.terms for v in (*pi.values(), *gamma.values()) if v.terms]
+        models = witness_models(dag, long, short, lambda _: _leads([*factors, Terms(long)]))
+        verdict = Verdict("ambiguous" if models else "undecided", None, models)
+    return Change(
+        question,
+        added,
+        old,
+        verdict.sign,
+        {node: factor.sign for node, factor in pi.items()},
+        {node: factor.sign for node, factor in gamma.items()},
+        is_valid(question, old),
+        is_valid(question, old + added),
+        verdict.models,
+    )
+
+
+def _from_factors(pi: dict[str, Verdict], gamma: dict[str, Verdict]) -> Verdict | None:
+    pairs = {(pi[node].sign, gamma[node].sign) for node in pi}
+    pairs = {pair for pair in pairs if "0" not in pair}
+    if not pairs:
+        return Verdict("0")
+    if pairs <= {("+", "+"), ("-", "-")}:
+        return Verdict("-")
+    return Verdict("+") if pairs <= {("+", "-"), ("-", "+")} else None
+
+
+def _from_biases(dag: DAG, old: tuple[str, ...], new: tuple[str, ...]) -> Verdict | None:
+    """The change is also the new bias less the old, for the total or the direct effect alike."""
+    for effect in "total", "direct":
+        question = Question.of(dag, effect)
+        short, long = Regression.of(question, old), Regression.of(question, new)
+        match is_valid(question, old), is_valid(question, new):
+            case True, True:
+                return Verdict("0")
+            case True, False:
+                return judge(dag, long)
+            case False, True:
+                before = judge(dag, short)
+                models = before.models and (before.models[1], before.models[0])
+                return Verdict(_OPPOSITE.get(before.sign, before.sign), None, models)
+        after = definite_sign(Terms(long))
+        if after and definite_sign(Terms(short)) == _OPPOSITE[after]:
+            return Verdict(after)
+    return None
+
+
+def _leads(sources: list[Terms]) -> Iterator[Term]:
+    """A few terms of each kind, to build witnesses around."""
+    kinds = (islice(terms.of_sign(sign), 2) for terms in sources for sign in SYMBOLS)
+    return chain.from_iterable(kinds)

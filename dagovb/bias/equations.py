@@ -1,0 +1,80 @@
+"""The equation graph, whose paths are the terms of the bias.
+
+A regression predicts y with the values that make the noises smallest, given x and the controls.
+Move x by one unit, and its effect with it: a few equations, the sources, are now off. Each such
+disturbance travels to y through the other equations, and the bias is the sum of what arrives.
+docs/method.md states the rule in full.
+"""
+
+from dagovb.bias.regression import Regression
+from dagovb.bias.routes import DOWN, UP, Routes, unit
+
+
+class EquationGraph:
+    """A bipartite graph: vertex 2i is the variable of node i, and vertex 2i + 1 is its equation.
+
+    Nodes that are held fixed have an equation but no variable. A carrier of the effect gets a
+    noiseless copy, which stands in for it in the equations of its children that are not carriers.
+    """
+
+    def __init__(self, regression: Regression) -> None:
+        self.regression = regression
+        self.routes = Routes(regression)
+        graph, x, carriers = regression.graph, regression.x, regression.carriers
+        self.names = list(regression.nodes)
+        variable = {name: 2 * index for index, name in enumerate(self.names)}
+        self.fixed = {variable[name] for name in (x, *regression.given)}
+        self.end, self.x_equation = variable[regression.y], variable[x] + 1
+
+        # entries[equation][variable] == entries[variable][equation] is the sign of that entry.
+        self.entries: list[dict[int, int]] = [{} for _ in range(2 * len(self.names))]
+        self.copies: dict[int, int] = {}
+        self.other_sources: list[tuple[int, int]] = []
+        self.has_unsigned = False
+        for name in regression.nodes:
+            equation = variable[name] + 1
+            if variable[name] not in self.fixed:
+                self._join(equation, variable[name], UP)
+            for parent, weight in sorted(graph.parents[name].items()):
+                sign, source = unit(weight), variable[parent]
+                self.has_unsigned |= not sign
+                if parent == x and name not in carriers:
+                    self.other_sources.append((equation, sign))
+                elif source not in self.fixed:
+                    leaves = parent in carriers and name not in carriers
+                    self._join(equation, self._copy(source) if leaves else source, -sign)
+
+    def name(self, vertex: int) -> str:
+        return self.names[vertex // 2]
+
+    def sources(self, *, from_x: bool) -> list[tuple[int, int]]:
+        """Source equations with the signs of their factors: x's own, or all the others."""
+        return [(self.x_equation, DOWN)] if from_x else self.other_sources
+
+    def turning_points(self, *, from_x: bool) -> set[int]:
+        """The equations that a term may pass from parent to parent: the open colliders.
+
+        The equation of x opens colliders as a control does, unless the term starts there.
+        """
+        queue = [v + 1 for v in sorted(self.fixed) if not (from_x and v + 1 == self.x_equation)]
+        found = set(queue)
+        for equation in queue:
+            for variable in self.entries[equation]:
+                if variable + 1 not in found:
+                    found.add(variable + 1)
+                    queue.append(variable + 1)
+        return found
+
+    def _copy(self, original: int) -> int:
+        if original not in self.copies:
+            copy = self.copies[original] = len(self.entries)
+            self.names.append(self.name(original))
+            self.entries += {}, {}
+            self._join(copy + 1, copy, UP)
+            self._join(copy + 1, original, DOWN)
+            signs = self.routes.signs(self.name(original), blocked=False)
+            self.other_sources += [(copy + 1, sign) for sign in signs]
+        return self.copies[original]
+
+    def _join(self, equation: int, variable: int, sign: int) -> None:
+        self.entries[equation][variable] = self.entries[variable][equation] = sign

@@ -1,0 +1,145 @@
+"""What a regression gives in the population of a numeric model.
+
+Decimal arithmetic, with as many digits as the model needs: in a deep graph the variances can span
+hundreds of orders of magnitude, and floats would get even the sign wrong.
+"""
+
+import math
+from collections.abc import Callable, Container, Iterable, Mapping
+from dataclasses import dataclass
+from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal, localcontext
+
+from dagovb.bias import binary
+from dagovb.bias.regression import Regression
+from dagovb.graph.dag import DAG
+
+_ZERO = Decimal(0)
+_MOST_DIGITS = 20_000
+
+
+def digits(count: int) -> Context:
+    return Context(prec=count, Emax=MAX_EMAX, Emin=MIN_EMIN, traps=[])
+
+
+@dataclass(frozen=True)
+class Model:
+    """A linear model: coefficients by child and parent, and noise sds. Causes come first."""
+
+    weights: Mapping[str, Mapping[str, float]]
+    noise_sd: Mapping[str, float]
+
+    @classmethod
+    def of(cls, dag: DAG, nodes: Iterable[str]) -> "Model":
+        """The numbers of a fully numeric DAG, for an ancestral set of `nodes` in causal order."""
+        parents = dag.structure.parents
+        weights = {v: {u: float(weight) for u, weight in parents[v].items()} for v in nodes}
+        return cls(weights, {node: dag.noise_sd(node) or 1.0 for node in weights})
+
+    def linearised(self, dag: DAG, *, intercepts: bool = True) -> "Model | None":
+        """The linear model with the second moments that the DAG's binary nodes give this one.
+
+        That is exact for one binary node. None if such a node hardly ever varies.
+        """
+        if all(dag.kind(node) == "linear" for node in self.weights):
+            return self
+        weights, noise_sd, means = dict(self.weights), dict(self.noise_sd), dict[str, float]()
+        for node, parents in self.weights.items():
+            stated = dag.attributes_of(node)
+            means[node] = stated.get("intercept", 0.0) if intercepts else 0.0
+            means[node] += sum(weight * means[parent] for parent, weight in parents.items())
+            if dag.kind(node) == "linear":
+                continue
+            variance = Model(weights, noise_sd).explained_variance(node)
+            if not math.isfinite(variance + means[node]):
+                return None
+            if dag.kind(node) == "logistic":
+                response = binary.logistic(means[node], variance)
+            else:
+                response = binary.threshold(variance, noise_sd[node], stated.get("share", 0.5))
+            if response.is_constant:
+                return None
+            weights[node] = {parent: weight * response.slope for parent, weight in parents.items()}
+            noise_sd[node] = math.sqrt(response.noise_variance(selected=node in dag.selected))
+            means[node] = response.share
+        return Model(weights, noise_sd)
+
+    def explained_variance(self, node: str) -> float:
+        """The variance of the weighted sum of a node's parents."""
+        with localcontext(digits(60)):
+            loadings = self._loadings([node], cut=())
+            shares = (_exact(self.noise_sd[v]) * on[0] for v, on in loadings.items() if v != node)
+            return float(sum(share**2 for share in shares))
+
+    def effect(self, regression: Regression) -> Decimal:
+        """The regression's target."""
+        if regression.target == "total":
+            return self._loadings([regression.y], cut=()).get(regression.x, [_ZERO])[0]
+        direct = self.weights[regression.y].get(regression.x, 0)
+        return _exact(direct) if regression.target == "direct" else _ZERO
+
+    def coefficient(self, regression: Regression) -> Decimal:
+        """Sweep the controls out of the covariances of the controls, x and y."""
+        targets = [*sorted(regression.given), regression.x, regression.y]
+        covariances: list[dict[int, Decimal]] = [{} for _ in targets]
+        # Cutting the arrows out of the controls leaves their span as it is, and keeps this sparse.
+        for node, loadings in self._loadings(targets, cut=regression.given).items():
+            _add_outer(covariances, loadings, _exact(self.noise_sd[node]) ** 2)
+        for index, row in enumerate(covariances[:-2]):
+            _add_outer(covariances, row, -1 / row.pop(index))
+        x = len(targets) - 2
+        return covariances[x].get(x + 1, _ZERO) / covariances[x][x]
+
+    def bias(self, regression: Regression) -> Decimal:
+        return self.coefficient(regression) - self.effect(regression)
+
+    def precisely(self, quantity: Callable[[], Decimal]) -> Decimal:
+        """Evaluate with ever more digits, until rounding no longer shows. NaN if it always does."""
+        count = self._digits_needed()
+        with localcontext(digits(count)):
+            value = quantity()
+        while count < _MOST_DIGITS:
+            count *= 2
+            with localcontext(digits(count)):
+                coarse, value = value, quantity()
+                if value.is_nan() or coarse.is_nan():
+                    continue
+                if abs(value - coarse) <= abs(value).scaleb(-15):
+                    return value
+                if count > 700 and abs(value) <= abs(coarse).scaleb(-count // 4):
+                    return _ZERO  # it shrinks with the rounding error, so it is nothing else
+        return Decimal("NaN")
+
+    def _digits_needed(self) -> int:
+        """Enough that the smallest noise is not lost beside the largest variance."""
+        with localcontext(digits(5)):
+            sds: dict[str, Decimal] = {}
+            for node, parents in self.weights.items():
+                inherited = (abs(Decimal(weight)) * sds[u] for u, weight in parents.items())
+                sds[node] = sum(inherited, Decimal(self.noise_sd[node]))
+            span = max(sds.values()).adjusted() - Decimal(min(self.noise_sd.values())).adjusted()
+        return min(40 + 2 * span, _MOST_DIGITS)
+
+    def _loadings(self, targets: list[str], cut: Container[str]) -> dict[str, dict[int, Decimal]]:
+        """How much of each node's noise ends up in each target, by the target's index."""
+        loadings = {target: {index: Decimal(1)} for index, target in enumerate(targets)}
+        for node in reversed(list(self.weights)):
+            for parent, weight in self.weights[node].items() if node in loadings else ():
+                if parent not in cut:
+                    inherited, factor = loadings.setdefault(parent, {}), _exact(weight)
+                    for index, loading in loadings[node].items():
+                        inherited[index] = inherited.get(index, _ZERO) + factor * loading
+        return loadings
+
+
+def _exact(number: float) -> Decimal:
+    """The number as it was typed, so that 0.1 × 3 cancels 0.3."""
+    return Decimal(repr(number))
+
+
+def _add_outer(upper: list[dict[int, Decimal]], vector: dict[int, Decimal], scale: Decimal) -> None:
+    """Add scale × vector × vector to the upper triangle of a sparse matrix."""
+    items = sorted(vector.items())
+    for position, (i, first) in enumerate(items):
+        row, scaled = upper[i], scale * first
+        for j, second in items[position:]:
+            row[j] = row.get(j, _ZERO) + scaled * second

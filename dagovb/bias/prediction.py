@@ -1,0 +1,184 @@
+"""Which way is the estimate biased?"""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, field
+from functools import cached_property, reduce
+from typing import TYPE_CHECKING, Any
+
+from dagovb.bias.population import Model
+from dagovb.bias.regression import Regression
+from dagovb.bias.routes import SYMBOLS, Routes
+from dagovb.bias.terms import SignedPath
+from dagovb.bias.unsigned import edges_to_sign
+from dagovb.bias.verdict import Direction, Verdict, judge, with_numbers
+from dagovb.bias.wording import prediction as wording
+from dagovb.formats import to_text
+from dagovb.graph.dag import DAG
+from dagovb.graph.edge import Sign, add
+from dagovb.graph.node import Names
+from dagovb.reasoning.question import Effect, Question
+from dagovb.reasoning.repair import is_valid
+from dagovb.text.document import Block
+from dagovb.text.result import Result, frame
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_PATHS_PER_SIGN = 6
+
+
+@dataclass(frozen=True, repr=False)
+class Prediction(Result):
+    """The sign of (coefficient on the treatment − true effect), over all models with these signs.
+
+    `sign` is "+" (upward), "-" (downward), "0" (no bias), "ambiguous" (proved by `witnesses`) or
+    "undecided" (nothing was proved within the work limit).
+    """
+
+    question: Question
+    controls: tuple[str, ...]
+    sign: Direction
+    verdict: Verdict = field(compare=False)
+
+    facts = (
+        "sign", "headline", "controls", "paths", "all_paths_shown", "bound", "effect_sign",
+        "toward_zero", "edges_to_sign", "value", "true_effect", "coefficient", "approximate",
+        "paragraph",
+    )  # fmt: skip
+
+    @cached_property
+    def regression(self) -> Regression:
+        return Regression.of(self.question, self.controls)
+
+    @property
+    def paths(self) -> tuple[SignedPath, ...]:
+        """A few short paths of each sign."""
+        return self._paths[0]
+
+    @property
+    def all_paths_shown(self) -> bool:
+        return self._paths[1]
+
+    @property
+    def bound(self) -> str | None:
+        """What the population coefficient is to the true effect: an "upper" or a "lower" bound."""
+        return {"+": "upper", "-": "lower"}.get(self.sign)
+
+    @cached_property
+    def effect_sign(self) -> Sign:
+        """The sign of the true effect, where the signs of the edges settle it; otherwise "?"."""
+        routes, outcome = Routes(self.regression), self.question.outcome
+        signs = routes.signs(outcome, blocked=False) + routes.signs(outcome, blocked=True)
+        none: Sign = "0"
+        return reduce(add, (SYMBOLS[sign] for sign in signs), none)
+
+    @property
+    def toward_zero(self) -> bool | None:
+        """True if the bias is toward zero (or past it), False if away from it; None if unknown."""
+        return (
+            self.sign != self.effect_sign != "0" if self.bound and self.effect_sign != "?" else None
+        )
+
+    @cached_property
+    def witnesses(self) -> tuple[DAG, ...]:
+        """For "ambiguous": two numeric DAGs with these signs, biased upward and then downward."""
+        return tuple(with_numbers(self.question.dag, model) for model in self.verdict.models or ())
+
+    @property
+    def edges_to_sign(self) -> tuple[str, ...]:
+        """The unsigned edges that keep the direction open."""
+        return tuple(" ".join(edge) for edge in self._unsigned[0])
+
+    @property
+    def all_edges_to_sign_found(self) -> bool:
+        return self._unsigned[1]
+
+    @cached_property
+    def binary_nodes(self) -> tuple[str, ...]:
+        """The logistic, threshold and selected nodes that bear on this regression."""
+        return tuple(v for v in self.regression.nodes if self.question.dag.kind(v) != "linear")
+
+    @property
+    def approximate(self) -> bool:
+        """With several binary nodes, the verdict is that of a linear approximation."""
+        return len(self.binary_nodes) > 1
+
+    @property
+    def value(self) -> float | None:
+        """The exact bias of a fully numeric DAG, with one binary node at most."""
+        return self._numbers[0]
+
+    @property
+    def true_effect(self) -> float | None:
+        return self._numbers[1]
+
+    @property
+    def coefficient(self) -> float | None:
+        """What the regression converges to: `true_effect` + `value`."""
+        return self._numbers[2]
+
+    @property
+    def headline(self) -> str:
+        return wording.headline(self)
+
+    @property
+    def paragraph(self) -> str:
+        """The verdict, its reason and its assumptions, for a paper or a referee report."""
+        return wording.paragraph(self)
+
+    @cached_property
+    def _paths(self) -> tuple[tuple[SignedPath, ...], bool]:
+        return self.verdict.terms.sample(_PATHS_PER_SIGN) if self.verdict.terms else ((), True)
+
+    @cached_property
+    def _unsigned(self) -> tuple[list[tuple[str, str, str]], bool]:
+        terms = self.verdict.terms
+        return edges_to_sign(terms) if terms and not self.bound else ([], True)
+
+    @cached_property
+    def _numbers(self) -> tuple[float | None, ...]:
+        dag, regression = self.question.dag, self.regression
+        is_exact = dag.is_numeric and not self.approximate
+        if not is_exact or not (model := Model.of(dag, regression.nodes).linearised(dag)):
+            return None, None, None
+        effect = model.precisely(lambda: model.effect(regression))
+        if self.sign == "0":
+            numbers = 0.0, float(effect), float(effect)
+        else:
+            bias = model.precisely(lambda: model.bias(regression))
+            coefficient = model.precisely(lambda: model.coefficient(regression))
+            numbers = float(bias), float(effect), float(coefficient)
+        return numbers if all(map(math.isfinite, numbers)) else (None, None, None)
+
+    def explain(self) -> list[Block]:
+        return wording.explain(self)
+
+    def to_frame(self) -> pd.DataFrame:
+        return frame([(str(path), path.sign) for path in self.paths], ["path", "sign"])
+
+    def to_dict(self) -> dict[str, Any]:
+        return super().to_dict() | {"witnesses": [to_text(dag, "dag") for dag in self.witnesses]}
+
+
+def predict_bias(
+    dag: DAG, controls: Names | None = None, *, effect: Effect = "total"
+) -> Prediction:
+    """Which way a regression with these controls misses the effect, from the edges' signs alone.
+
+    >>> dag = dv.parse("ability -> {college earnings} [+]  college -> earnings [+]",
+    ...                treatment="college", outcome="earnings")
+    >>> bias = dv.predict_bias(dag)
+    >>> bias.sign, bias.bound
+    ('+', 'upper')
+    >>> print(bias.paths[0])
+    college ← ability → earnings: (+)(+) = +
+    """
+    question = Question.of(dag, effect)
+    named = question.controls(controls)
+    if is_valid(question, named):
+        verdict = Verdict("0")
+    else:
+        verdict = judge(dag, Regression.of(question, named))
+    return Prediction(question, named, verdict.sign, verdict)

@@ -1,0 +1,41 @@
+"""A population regression, and the target that its coefficient is compared with."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+from dagovb.graph.structure import Structure
+from dagovb.reasoning.question import Question
+
+
+@dataclass(frozen=True)
+class Regression:
+    """The coefficient on `x` when `y` is regressed on `x` and `given`, minus a `target`.
+
+    The target is the total effect, the direct effect, or zero, which leaves the coefficient itself.
+    """
+
+    graph: Structure
+    x: str
+    y: str
+    given: frozenset[str]
+    target: Literal["total", "direct", "zero"]
+
+    @classmethod
+    def of(cls, question: Question, controls: tuple[str, ...] | frozenset[str]) -> "Regression":
+        given = question.conditioned(controls)
+        return cls(question.graph, question.treatment, question.outcome, given, question.effect)
+
+    @cached_property
+    def nodes(self) -> list[str]:
+        """All that can affect the regression, causes first."""
+        return self.graph.in_order(self.graph.ancestors([self.x, self.y, *self.given]))
+
+    @cached_property
+    def carriers(self) -> set[str]:
+        """The nodes after `x` on the paths of the target that no control blocks."""
+        if self.target == "total":
+            downstream = self.graph.descendants([self.x], avoiding=self.given) - {self.x}
+            return downstream & self.graph.ancestors([self.y], avoiding=self.given)
+        is_direct = self.target == "direct" and self.y in self.graph.children[self.x]
+        return {self.y} if is_direct else set()

@@ -1,0 +1,150 @@
+"""Finding terms of a wanted sign without listing paths: branch and bound on shortest walks.
+
+A shortest walk is easy to find, but may not be a term. Then it is split into jobs, each with a ban
+that rules this walk out, such that every true term obeys the bans of some job. When no job is
+left, there is no term.
+"""
+
+from collections import Counter, deque
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+from dagovb.bias.equations import EquationGraph
+from dagovb.bias.matching import Shortage, match
+
+JOB_LIMIT = 200
+STEP_LIMIT = 1_500_000
+
+# A ban is a step (from, to), or an arrival (~vertex, sign). A walk's first step is from _START.
+_Bans = frozenset[tuple[int, int]]
+_START = 1 << 60
+
+
+@dataclass(frozen=True)
+class Walk:
+    """A path that counts: its vertices, the sign of its source's factor, and its matching."""
+
+    vertices: list[int]
+    factor: int
+    moved: dict[int, int]
+
+
+class Search:
+    """The terms of one sign, found as they are asked for."""
+
+    def __init__(self, graph: EquationGraph, wanted: int) -> None:
+        self.graph, self.wanted = graph, wanted
+        self._found: list[Walk] = []
+        self._jobs: deque[tuple[bool, _Bans, list[tuple[int, int]]]] = deque(
+            (from_x, frozenset(), []) for from_x in (True, False)
+        )
+        self._seen: set[tuple[bool, _Bans]] = set()
+        self._turning_points: dict[bool, set[int]] = {}
+        self._steps = 0
+
+    @property
+    def exhausted(self) -> bool:
+        """Whether it is proved that there are no terms but those found."""
+        return not self._jobs
+
+    def walks(self, step_limit: int = STEP_LIMIT) -> Iterator[Walk]:
+        """The terms in the order found, until the jobs or the limits run out."""
+        given = 0
+        while True:
+            while given < len(self._found):
+                given += 1
+                yield self._found[given - 1]
+            if not self._jobs or len(self._seen) >= JOB_LIMIT or self._steps > step_limit:
+                return
+            self._work()
+
+    def _work(self) -> None:
+        from_x, inherited, added = self._jobs.popleft()
+        bans = inherited.union(added)
+        if (from_x, bans) in self._seen:
+            return
+        self._seen.add((from_x, bans))
+        shortest = self._shortest(from_x, bans)
+        if shortest:
+            self._jobs.extend((from_x, bans, more) for more in self._alternatives(*shortest))
+
+    def _alternatives(self, walk: list[int], signs: list[int]) -> list[list[tuple[int, int]]]:
+        """Ways to rule out the walk. If it has no fault, it is recorded as a term first."""
+        graph, entries = self.graph, self.graph.entries
+        visits = Counter(walk)
+        if len(visits) < len(walk):
+            repeated = next(vertex for vertex in walk if visits[vertex] > 1)
+            arrivals = [
+                sign for vertex, sign in zip(walk, signs, strict=True) if vertex == repeated
+            ]
+            return [[(~repeated, sign)] for sign in arrivals[:2]]
+        for original, copy in graph.copies.items():
+            if original in visits and copy in visits and copy + 1 not in visits:
+                return [
+                    [(equation, twin) for equation in entries[twin] if equation != copy + 1]
+                    for twin in (original, copy)
+                ]
+        matching = match(graph, walk)
+        if isinstance(matching, Shortage):
+            short = matching.variables
+            return [
+                [(equation, variable) for variable in entries[equation] if variable not in short]
+                for equation in walk[::2]
+                if not short.isdisjoint(entries[equation])
+            ]
+        term = Walk(walk, signs[0], matching)
+        if term not in self._found:
+            self._found.append(term)
+        # Any other term leaves out one of these steps. A step with no alternative needs no job.
+        steps = [(a, b) for a, b in pairwise(walk) if len(entries[a]) > 2 - (a == walk[0])]
+        return [[step] for step in [*steps, (_START, walk[0])]]
+
+    def _shortest(self, from_x: bool, bans: _Bans) -> tuple[list[int], list[int]] | None:
+        """A shortest walk of the wanted sign that obeys the bans, and its sign at each vertex."""
+        graph, entries, wanted = self.graph, self.graph.entries, self.wanted
+        if from_x not in self._turning_points:
+            self._turning_points[from_x] = graph.turning_points(from_x=from_x)
+        turning_points, end = self._turning_points[from_x], graph.end
+        # A state is (vertex, sign, previous vertex, previous state).
+        queue: list[tuple[int, int, int, int]] = [
+            (source, factor, _START, -1)
+            for source, factor in graph.sources(from_x=from_x)
+            if (factor or not wanted) and bans.isdisjoint([(_START, source), (~source, factor)])
+        ]
+        # A walk may not step straight back, so two ways into a vertex open all the ways out.
+        entered: dict[tuple[int, int, bool], int | None] = {}
+        for index, (vertex, sign, previous, _) in enumerate(queue):
+            is_equation, options = vertex & 1, entries[vertex]
+            if is_equation and previous != vertex - 1 and vertex not in turning_points:
+                options = {vertex - 1: 1} if vertex - 1 in options else {}
+            self._steps += len(options)
+            for following, entry in options.items():
+                after = sign * entry if is_equation else -sign * entry
+                if following == previous or (wanted and not after):
+                    continue
+                if bans and ((vertex, following) in bans or (~following, after) in bans):
+                    continue
+                if following == end:
+                    if after == wanted:
+                        return _unwind(queue, (end, after, vertex, index))
+                    continue
+                key = following, after, vertex == following - 1
+                if key not in entered:
+                    entered[key] = vertex
+                elif entered[key] in (vertex, None):
+                    continue
+                else:
+                    entered[key] = None
+                queue.append((following, after, vertex, index))
+        return None
+
+
+def _unwind(
+    queue: list[tuple[int, int, int, int]], last: tuple[int, int, int, int]
+) -> tuple[list[int], list[int]]:
+    states = [last]
+    while states[-1][3] >= 0:
+        states.append(queue[states[-1][3]])
+    states.reverse()
+    return [state[0] for state in states], [state[1] for state in states]

@@ -1,0 +1,126 @@
+"""The terms of a bias, read back as paths in the DAG."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby, islice, pairwise
+
+from dagovb.bias.equations import EquationGraph
+from dagovb.bias.regression import Regression
+from dagovb.bias.routes import SYMBOLS, UNKNOWN
+from dagovb.bias.search import STEP_LIMIT, Search, Walk
+from dagovb.bias.wording import paths as wording
+from dagovb.graph.edge import Sign
+from dagovb.reasoning.path import Path
+
+_STEPS_FOR_DISPLAY = 100_000
+
+
+@dataclass(frozen=True)
+class SignedPath(Path):
+    """A path that pushes the estimate up (`sign` "+"), down ("-") or in an unknown way ("?").
+
+    The sign is the product of the edges' `signs`, flipped at each collider. It flips once more if
+    the controls take this part of the effect away: `held` is the node that they hold fixed, wholly
+    or in part.
+    """
+
+    sign: Sign
+    held: str | None
+
+    def __str__(self) -> str:
+        return wording.with_product(super().__str__(), self)
+
+
+@dataclass(frozen=True)
+class Term:
+    """A term of the bias: a directed `lead` from x, and then a walk in the equation graph.
+
+    With no walk, the lead is a causal path that a control blocks.
+    """
+
+    graph: EquationGraph
+    sign: int
+    lead: list[str]
+    walk: Walk | None
+
+    @cached_property
+    def nodes(self) -> list[str]:
+        """The DAG's nodes along the term, with the copies folded back."""
+        names = map(self.graph.name, self.walk.vertices if self.walk else [])
+        return [name for name, _ in groupby([*self.lead, *names])]
+
+    @property
+    def edges(self) -> list[tuple[str, str]]:
+        children = self.graph.regression.graph.children
+        return [(a, b) if b in children[a] else (b, a) for a, b in pairwise(self.nodes)]
+
+    @property
+    def path(self) -> SignedPath:
+        regression = self.graph.regression
+        vertices = self.walk.vertices if self.walk else []
+        path = Path.through(regression.graph, self.nodes)
+        held = None
+        if not self.walk:
+            held = next(node for node in self.lead if node in regression.given)
+        elif self.graph.copies.get(vertices[1]) == vertices[0] - 1:
+            turns_back = vertices[2:3] == [vertices[1] + 1]
+            held = None if turns_back else self.lead[-1]
+        return SignedPath(path.nodes, path.arrows, path.signs, SYMBOLS[self.sign], held)
+
+    def emphasis(self) -> tuple[set[tuple[str, str]], set[str]]:
+        """What makes this term outweigh the rest: the edges to keep, and the noises to enlarge."""
+        edges = set(self.edges)
+        if not self.walk:
+            return edges, set()
+        graph, vertices, moved = self.graph, self.walk.vertices, self.walk.moved
+        edges |= {(graph.name(variable), graph.name(taken)) for variable, taken in moved.items()}
+        idle = {variable + 1 for variable in (*graph.fixed, *vertices[1::2], *moved)}
+        idle -= {*vertices, *moved.values(), *(copy + 1 for copy in graph.copies.values())}
+        return edges, set(map(graph.name, idle))
+
+
+class Terms:
+    """All the terms of a regression's bias, by sign. Each is looked for only when asked for."""
+
+    def __init__(self, regression: Regression) -> None:
+        self.graph = EquationGraph(regression)
+        self._searches = {
+            sign: Search(self.graph, sign)
+            for sign in SYMBOLS
+            if sign != UNKNOWN or self.graph.has_unsigned
+        }
+
+    def of_sign(self, sign: int, step_limit: int = STEP_LIMIT) -> Iterator[Term]:
+        graph, regression = self.graph, self.graph.regression
+        if sign not in self._searches:
+            return
+        for lead in graph.routes.paths(regression.y, -sign, blocked=True):
+            yield Term(graph, sign, lead, None)
+        for walk in self._searches[sign].walks(step_limit):
+            if walk.vertices[0] - 1 in graph.copies.values():
+                leads = graph.routes.paths(graph.name(walk.vertices[0]), walk.factor, blocked=False)
+            else:
+                leads = iter([list(dict.fromkeys([regression.x, graph.name(walk.vertices[0])]))])
+            for lead in leads:
+                yield Term(graph, sign, lead, walk)
+
+    def first(self, sign: int) -> Term | None:
+        return next(self.of_sign(sign), None)
+
+    def possible(self, sign: int) -> bool:
+        """False only if it is proved that no term has this sign."""
+        if sign not in self._searches:
+            return False
+        return self.first(sign) is not None or not self._searches[sign].exhausted
+
+    def sample(self, most: int) -> tuple[tuple[SignedPath, ...], bool]:
+        """Up to `most` short paths of each sign, and whether it is certain that these are all."""
+        paths: list[SignedPath] = []
+        complete = True
+        for sign, search in self._searches.items():
+            terms = islice(self.of_sign(sign, _STEPS_FOR_DISPLAY), 3 * most)
+            found = sorted(dict.fromkeys(term.path for term in terms), key=lambda p: len(p.nodes))
+            paths += found[:most]
+            complete &= search.exhausted and len(found) <= most
+        return tuple(paths), complete

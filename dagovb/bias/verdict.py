@@ -1,0 +1,81 @@
+"""From terms and witnesses to a verdict."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from itertools import chain
+from typing import Literal
+
+from dagovb.bias.population import Model
+from dagovb.bias.regression import Regression
+from dagovb.bias.routes import DOWN, UNKNOWN, UP, unit
+from dagovb.bias.terms import Term, Terms
+from dagovb.graph.dag import DAG
+from dagovb.graph.interchange import spelled_out
+from dagovb.reasoning.reach import separated
+
+Direction = Literal["+", "-", "0", "ambiguous", "undecided"]
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """A sign with its evidence: the terms and, for "ambiguous", an upward and a downward model."""
+
+    sign: Direction
+    terms: Terms | None = None
+    models: tuple[Model, Model] | None = None
+
+
+def definite_sign(terms: Terms) -> Literal["+", "-"] | None:
+    """The sign of a bias that is known not to be 0, if terms of any other sign are ruled out."""
+    if terms.possible(UNKNOWN):
+        return None
+    if not terms.possible(DOWN):
+        return "+"
+    return None if terms.possible(UP) else "-"
+
+
+def judge(dag: DAG, regression: Regression) -> Verdict:
+    """The verdict on a regression that is known to miss its target."""
+    terms = Terms(regression)
+    if sign := definite_sign(terms):
+        return Verdict(sign, terms)
+    models = witness_models(
+        dag, regression, None, lambda sign: chain(terms.of_sign(sign), terms.of_sign(UNKNOWN))
+    )
+    return Verdict("ambiguous" if models else "undecided", terms, models)
+
+
+def judge_coefficient(dag: DAG, x: str, y: str, given: frozenset[str]) -> Verdict:
+    """The sign of the coefficient on `x` itself, when `y` is regressed on `x` and `given`."""
+    if separated(dag.structure, x, y, given):
+        return Verdict("0")
+    return judge(dag, Regression(dag.structure, x, y, given, "zero"))
+
+
+def witness_models(
+    dag: DAG,
+    regression: Regression,
+    baseline: Regression | None,
+    terms: Callable[[int], Iterable[Term]],
+) -> tuple[Model, Model] | None:
+    # Most verdicts need no witness, and so no numpy.
+    from dagovb.bias.witnesses import WitnessSearch
+
+    return WitnessSearch(dag, regression, baseline).find(terms)
+
+
+def with_numbers(dag: DAG, model: Model) -> DAG:
+    """The user's whole DAG with a model's numbers. Edges that play no part get ±0.5."""
+    dag = spelled_out(dag)
+    edges = []
+    for edge in dag.edges:
+        idle = (unit(edge.weight) or UP) * 0.5 if edge.weight else 0.0
+        edges.append(
+            edge._replace(weight=model.weights.get(edge.target, {}).get(edge.source, idle))
+        )
+    nodes = {
+        node: dag.attributes_of(node)
+        | {"intercept": None, "eps": None, "noise_sd": model.noise_sd.get(node, 1.0)}
+        for node in dag.nodes
+    }
+    return dag.replace(edges=edges, nodes=nodes)

@@ -1,0 +1,107 @@
+"""Two numeric models with the stated signs and biases of opposite sign: the proof of "ambiguous".
+
+Terms of both signs are not proof enough, since now and then one always outweighs the other.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from decimal import Decimal
+from itertools import islice
+
+import numpy as np
+
+from dagovb.bias.batch import Batch, Floats
+from dagovb.bias.population import Model
+from dagovb.bias.regression import Regression
+from dagovb.bias.routes import DOWN, UP, unit
+from dagovb.bias.terms import Term
+from dagovb.graph.dag import DAG
+
+_PLAIN_DRAWS = 200
+_CONTRASTS = np.repeat([10.0, 100.0, 1_000.0, 10_000.0], 10)
+_TERMS_TRIED = 20
+_CANDIDATES_CHECKED = 4
+_CELLS_AT_ONCE = 4_000_000
+
+
+class WitnessSearch:
+    """Looks for models in which the bias of `regression`, less that of `baseline`, has a sign."""
+
+    def __init__(self, dag: DAG, regression: Regression, baseline: Regression | None) -> None:
+        self.dag, self.regression, self.baseline = dag, regression, baseline
+        self.nodes, parents = regression.nodes, regression.graph.parents
+        self.edges = [(parent, node) for node in self.nodes for parent in sorted(parents[node])]
+        self.signs = np.array([unit(parents[node][parent]) for parent, node in self.edges])
+        self.random = np.random.default_rng(0)
+        cells_per_model = len(self.nodes) * (len(regression.given) + 3)
+        self.models_at_once = max(4, _CELLS_AT_ONCE // cells_per_model)
+
+    def find(self, terms: Callable[[int], Iterable[Term]]) -> tuple[Model, Model] | None:
+        """An upward and a downward model. Plain ones are tried first, as more believable."""
+        plain = self._log_uniform(0.1, 3), self._log_uniform(0.1, 10, len(self.nodes)) ** 0.5
+        found = self._confirmed(*plain, wanted=[UP, DOWN])
+        for sign in UP, DOWN:
+            for term in islice(terms(sign), _TERMS_TRIED) if sign not in found else ():
+                found |= self._confirmed(*self._built_around(term), wanted=[sign])
+                if sign in found:
+                    break
+            if sign not in found:
+                return None
+        return found[UP], found[DOWN]
+
+    def _log_uniform(
+        self, low: float, high: float, rows: int | None = None, models: int = _PLAIN_DRAWS
+    ) -> Floats:
+        shape = len(self.edges) if rows is None else rows, models
+        return np.exp(self.random.uniform(np.log(low), np.log(high), shape))
+
+    def _built_around(self, term: Term) -> tuple[Floats, Floats]:
+        """Models in which all else is made small beside one term."""
+        strong, noisy = term.emphasis()
+        sizes = self._log_uniform(0.5, 2, models=len(_CONTRASTS))
+        sizes[[edge not in strong for edge in self.edges]] /= _CONTRASTS
+        noise_sd = self._log_uniform(0.5, 2, len(self.nodes), len(_CONTRASTS))
+        noise_sd[[node in noisy for node in self.nodes]] *= _CONTRASTS**0.5
+        return sizes, noise_sd
+
+    def _confirmed(self, sizes: Floats, noise_sd: Floats, wanted: list[int]) -> dict[int, Model]:
+        """For each wanted sign, the clearest of these models that exact arithmetic bears out."""
+        weights = sizes * self.signs[:, None]
+        if (unsigned := self.signs == 0).any():
+            weights[unsigned] = sizes[unsigned] * self.random.choice([-1, 1], sizes[unsigned].shape)
+        found: dict[int, Model] = {}
+        for start in range(0, sizes.shape[1], self.models_at_once):
+            part = slice(start, start + self.models_at_once)
+            batch = Batch(self.nodes, self.edges, weights[:, part], noise_sd[:, part])
+            clarity = self._clarity(batch)
+            for sign in (sign for sign in wanted if sign not in found):
+                best = (c for c in np.argsort(-sign * clarity) if sign * clarity[c] > 0)
+                for model in map(batch.model, islice(best, _CANDIDATES_CHECKED)):
+                    if all(not v.is_nan() and v.compare(0) == sign for v in self._values(model)):
+                        found[sign] = model
+                        break
+            if len(found) == len(wanted):
+                break
+        return found
+
+    def _clarity(self, batch: Batch) -> Floats:
+        """The bias in standard errors. A model that overflows scores 0."""
+        with np.errstate(all="ignore"):
+            bias, error = batch.bias(self.regression)
+            if self.baseline:
+                base, base_error = batch.bias(self.baseline)
+                bias, error = bias - base, error + base_error
+            return np.nan_to_num(bias / error, posinf=0, neginf=0)
+
+    def _values(self, model: Model) -> Iterator[Decimal]:
+        """The bias if all nodes are linear, and then with the DAG's binary nodes as they are."""
+        yield self._value(model)
+        linearised = model.linearised(self.dag, intercepts=False)
+        if linearised is not model:
+            yield self._value(linearised) if linearised else Decimal("NaN")
+
+    def _value(self, model: Model) -> Decimal:
+        return model.precisely(
+            lambda: (
+                model.bias(self.regression) - (model.bias(self.baseline) if self.baseline else 0)
+            )
+        )

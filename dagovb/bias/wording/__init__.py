@@ -1,0 +1,1 @@
+"""The sentences for each result, made from its facts."""

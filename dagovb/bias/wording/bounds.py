@@ -1,0 +1,44 @@
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from dagovb.bias.wording.paths import listed
+from dagovb.text.document import Answer, Block, Bullets
+from dagovb.text.phrases import count, given
+
+if TYPE_CHECKING:
+    from dagovb.bias.bounds import Bracket
+
+
+def explain(bounds: Bracket) -> list[Block]:
+    blocks: list[Block] = [Answer(answer(bounds))]
+    if bounds.identified:
+        return blocks
+    predictions = bounds.predictions.values()
+    for bias in predictions:
+        blocks += [bias.headline, Bullets(listed(bias.paths, bias.all_paths_shown, 3))]
+    if any(bias.approximate for bias in predictions):
+        blocks.append("With several binary or selected nodes, these bounds are an approximation.")
+    return blocks
+
+
+def answer(bounds: Bracket) -> str:
+    question, lower, upper = bounds.question, bounds.lower, bounds.upper
+    if lower is not None and bounds.identified:
+        return f"No bounds are needed: {given(lower)}, a regression gives {question}."
+    if lower is not None and upper is not None:
+        return (
+            f"Two regressions bound {question}: it is above the estimate {given(lower)}, and "
+            f"below the estimate {given(upper)}."
+        )
+    sets = count(bounds.sets_tried, "control set")
+    search = f"among the {sets} that could matter"
+    if not bounds.complete:
+        search = f"before the search was cut short, after {sets}"
+    if lower is not None:
+        found = f"it is above the estimate {given(lower)}. No upper bound"
+    elif upper is not None:
+        found = f"it is below the estimate {given(upper)}. No lower bound"
+    else:
+        return f"No bound on {question} was found {search}."
+    return f"One regression bounds {question}: {found} was found {search}."

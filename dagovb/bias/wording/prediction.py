@@ -1,0 +1,137 @@
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from dagovb.bias.wording.paths import listed
+from dagovb.reasoning.path import Path
+from dagovb.text.document import Answer, Block, Bullets
+from dagovb.text.phrases import capital, given, listing, number
+
+if TYPE_CHECKING:
+    from dagovb.bias.prediction import Prediction
+
+DIRECTIONS = {
+    "+": "upward", "-": "downward", "0": "no bias", "ambiguous": "ambiguous",
+    "undecided": "undecided",
+}  # fmt: skip
+_HEADLINES = {
+    "+": "Biased upward",
+    "-": "Biased downward",
+    "0": "No bias",
+    "ambiguous": "Biased, direction ambiguous",
+    "undecided": "Biased, direction undecided",
+}
+
+
+def headline(bias: Prediction) -> str:
+    return f"{_HEADLINES[bias.sign]} {_setting(bias)}."
+
+
+def explain(bias: Prediction, most_paths: int = 6) -> list[Block]:
+    blocks: list[Block] = [Answer(answer(bias))]
+    if bias.sign != "0":
+        blocks.append(Bullets(listed(bias.paths, bias.all_paths_shown, most_paths)))
+    sentences = [_meaning(bias), _numbers(bias), _caveat(bias)]
+    return [*blocks, *filter(None, sentences)]
+
+
+def answer(bias: Prediction) -> str:
+    claim = {
+        "+": "comes out above", "-": "comes out below", "0": "gives",
+    }.get(bias.sign, "misses")  # fmt: skip
+    way = ""
+    if bias.sign == "ambiguous":
+        way = ", and the signs alone don't say which way"
+    elif bias.sign == "undecided":
+        way = ", and no direction could be proved"
+    return f"{_HEADLINES[bias.sign]}: {_setting(bias)}, a regression {claim} {bias.question}{way}."
+
+
+def paragraph(bias: Prediction) -> str:
+    question = bias.question
+    state = {
+        "0": "is unbiased for",
+        "+": "is biased upward for",
+        "-": "is biased downward for",
+    }.get(bias.sign, "is in general biased for")
+    sentences = [
+        f"Under the assumed DAG and linear effects, the coefficient on {question.treatment} in a "
+        f"regression of {question.outcome} {_setting(bias)} {state} {question}."
+    ]
+    for sign, way in ("+", "upward"), ("-", "downward"), ("?", "in an unknown direction"):
+        if routes := [Path.__str__(path) for path in bias.paths if path.sign == sign]:
+            some = routes[:3]
+            others = ", among others," if routes[3:] or not bias.all_paths_shown else ""
+            subject, verb = ("path", "pushes") if len(some) == 1 else ("paths", "push")
+            sentences.append(f"The {subject} {listing(some)}{others} {verb} it {way}.")
+    if bias.bound:
+        sentences.append("No path pushes the other way, whatever the sizes of the effects.")
+    sentences += [_meaning(bias, for_paper=True), _numbers(bias), _caveat(bias)]
+    return " ".join(filter(None, sentences))
+
+
+def _setting(bias: Prediction) -> str:
+    selected = bias.question.dag.selected
+    sample = f" in a sample selected on {listing(selected)}" if selected else ""
+    return given([node for node in bias.controls if node not in selected]) + sample
+
+
+def _meaning(bias: Prediction, *, for_paper: bool = False) -> str:
+    if bias.sign == "0":
+        return "No biasing path is open, and none of the effect is blocked."
+    if bias.bound:
+        article = "an" if bias.bound == "upper" else "a"
+        bound = f"Sampling error aside, the estimate is {article} {bias.bound} bound."
+        if bias.effect_sign == "0":
+            return f"{bound} The true effect is 0, so all of the estimate is bias."
+        if bias.toward_zero is None:
+            return bound
+        effect = "positive" if bias.effect_sign == "+" else "negative"
+        way = "toward zero, or past it" if bias.toward_zero else "away from zero: it is overstated"
+        return f"{bound} The true effect is {effect}, so the bias is {way}."
+    sentences = []
+    if bias.sign == "ambiguous":
+        where = "" if for_paper else " (the witnesses)"
+        sentences.append(
+            f"Two numeric models that fit this DAG{where} are biased in opposite ways."
+        )
+    else:
+        sentences.append(
+            "Paths may pull both ways, but no two models with opposite biases were found, so "
+            "one side may always win."
+        )
+    if bias.edges_to_sign and not for_paper:
+        edges = listing(bias.edges_to_sign, most=16)
+        start = "" if bias.all_edges_to_sign_found else ", to begin with,"
+        sentences.append(f"A direction needs{start} a sign, [+] or [-], on {edges}.")
+    return " ".join(sentences)
+
+
+def _numbers(bias: Prediction) -> str:
+    if bias.value is None or bias.true_effect is None or bias.coefficient is None:
+        return ""
+    dag = bias.question.dag
+    way = "" if bias.sign in "+-0" or not bias.value else f", {DIRECTIONS['+-'[bias.value < 0]]}"
+    text = (
+        f"With the stated coefficients, the true effect is {number(bias.true_effect)} and the "
+        f"regression gives {number(bias.coefficient)}"
+    )
+    text += "." if bias.sign == "0" else f": a bias of {number(bias.value, signed=True)}{way}."
+    assumed = [
+        node
+        for node in bias.regression.nodes
+        if node in dag and dag.noise_sd(node) is None and dag.kind(node) != "logistic"
+    ]
+    if assumed and (bias.sign != "0" or bias.binary_nodes):
+        which = listing(assumed) if len(assumed) < 4 else "every node that states none"
+        text += f" This takes noise_sd to be 1 for {which}."
+    return text
+
+
+def _caveat(bias: Prediction) -> str:
+    if not bias.approximate:
+        return ""
+    return capital(
+        f"with several binary or selected nodes ({listing(bias.binary_nodes)}), this verdict is "
+        "an approximation: it is exact for linear effects."
+    )
