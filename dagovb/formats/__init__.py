@@ -11,6 +11,9 @@ from dagovb import limits
 from dagovb.errors import DagovbError, DagovbWarning
 from dagovb.files import FilePath, replacing
 from dagovb.formats.draft import Draft
+from dagovb.formats.edge_list import parse_edge_list, print_edge_list
+from dagovb.formats.losses import lost_in_edge_list, lost_in_mermaid
+from dagovb.formats.mermaid import print_mermaid
 from dagovb.formats.parser import parse_graph
 from dagovb.formats.printer import print_graph
 from dagovb.graph.dag import DAG, as_dag
@@ -21,11 +24,17 @@ _NATIVE, _DOT = ("dag", "dagitty", "txt"), ("dot", "gv")
 _READERS: dict[str, Callable[[str], Draft]] = {
     **dict.fromkeys(_NATIVE, partial(parse_graph, dot=False)),
     **dict.fromkeys(_DOT, partial(parse_graph, dot=True)),
+    "csv": parse_edge_list,
+    "tsv": parse_edge_list,
 }
 _WRITERS: dict[str, Callable[[DAG], str]] = {
     **dict.fromkeys(_NATIVE, partial(print_graph, dot=False)),
     **dict.fromkeys(_DOT, partial(print_graph, dot=True)),
+    "csv": partial(print_edge_list, separator=","),
+    "tsv": partial(print_edge_list, separator="\t"),
+    "mmd": print_mermaid,
 }
+_LOSSES = {"csv": lost_in_edge_list, "tsv": lost_in_edge_list, "mmd": lost_in_mermaid}
 _Handler = TypeVar("_Handler")
 
 
@@ -79,9 +88,13 @@ def write(dag: DAG, path: FilePath) -> None:
     >>> dv.read("graph.dag") == dag
     True
     """
-    text = _choose(_WRITERS, _extension(path), f"write {path}")(as_dag(dag))
+    extension = _extension(path)
+    text = _choose(_WRITERS, extension, f"write {path}")(as_dag(dag))
+    _warn(_losses(dag, extension))
+    # Excel takes a table for UTF-8 only if it starts with a byte-order mark.
+    marked = extension in ("csv", "tsv") and not text.isascii()
     with replacing(path) as file:
-        file.write(text.encode())
+        file.write(text.encode("utf-8-sig" if marked else "utf-8", "backslashreplace"))
 
 
 def to_text(dag: DAG, format: str = "dag") -> str:
@@ -94,7 +107,18 @@ def to_text(dag: DAG, format: str = "dag") -> str:
       x -> y [label="+"];
     }
     """
-    return _choose(_WRITERS, format.lower().lstrip("."), f"write {format!r}")(as_dag(dag))
+    extension = format.lower().lstrip(".")
+    text = _choose(_WRITERS, extension, f"write {format!r}")(as_dag(dag))
+    _warn(_losses(dag, extension))
+    return text
+
+
+def _losses(dag: DAG, extension: str) -> list[str]:
+    lost = _LOSSES[extension](dag) if extension in _LOSSES else []
+    remark = (
+        f"A .{extension} file leaves out {listing(lost)}. A .dag or .dot file keeps everything."
+    )
+    return [remark] if lost else []
 
 
 def _extension(path: FilePath) -> str:

@@ -4,12 +4,11 @@ The rest are kept as text. If one of those would be mistaken for a mark or a sig
 with an underscore in front, which reading takes off again.
 """
 
-import re
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from dagovb.errors import DagovbError
-from dagovb.formats.tokens import DASHES
+from dagovb.formats.numbers import plain, readings
 from dagovb.graph.edge import Weight
 from dagovb.graph.node import MARKS, NUMBERS
 
@@ -25,9 +24,6 @@ MODEL_KEYS = (*NUMBERS, "kind")
 
 _TRUTHS = dict.fromkeys(["", "true", "yes", "1"], True) | dict.fromkeys(["false", "no", "0"], False)
 _SIGNS: dict[str, Weight] = {"+": "+", "-": "-", "?": "?", "positive": "+", "negative": "-"}
-_PLAIN = str.maketrans(dict.fromkeys(DASHES, "-"))
-_NUMBER = re.compile(r"[+-]?(?:\d++\.?\d*+|\.\d++)(?:e[+-]?\d++)?")
-_DECIMAL_COMMA = re.compile(r"[+-]?(?![1-9]\d{0,2},\d{3}$)\d++,\d++(?:e[+-]?\d++)?")
 
 HasMeaning = Callable[[str, str], bool]
 
@@ -44,10 +40,12 @@ class EdgeMeaning(NamedTuple):
 
 def weight_in(text: str) -> Weight | None:
     """The sign or coefficient that a text spells, if it spells exactly one."""
-    text = text.translate(_PLAIN).strip().lower().removeprefix("(").removesuffix(")")
-    if _NUMBER.fullmatch(text) or _DECIMAL_COMMA.fullmatch(text):
-        return float(text.replace(",", "."))
-    return _SIGNS.get(text)
+    text = plain(text).strip().lower().removeprefix("(").removesuffix(")")
+    if text in _SIGNS:
+        return _SIGNS[text]
+    numbers = list(readings(text).values())
+    # 1.234 has a decimal point here, but 1,234 could mean two things.
+    return float(numbers[0]) if numbers and (len(numbers) == 1 or "," not in text) else None
 
 
 def means_on_node(key: str, value: str) -> bool:
@@ -79,7 +77,7 @@ def node_meaning(attributes: Mapping[str, str]) -> dict[str, object]:
     """A node's attributes as `DAG` takes them, with each mark as True or False."""
     meant, rest = _split(attributes, means_on_node)
     meaning: dict[str, object] = {
-        key: value.translate(_PLAIN) if key in NUMBERS else value for key, value in rest.items()
+        key: plain(value) if key in NUMBERS else value for key, value in rest.items()
     }
     for key, value in meant:
         if not _is_truth(value):

@@ -24,7 +24,8 @@ from dagovb.formats.attributes import (
     weight_in,
 )
 from dagovb.formats.draft import Draft
-from dagovb.formats.tokens import DASHES, Tokens
+from dagovb.formats.numbers import DASHES
+from dagovb.formats.tokens import Tokens
 
 _ARROWS = {"right": "→", "left": "←", "both": "↔"}
 _NOT_DAGS = ("mag", "pdag", "pag", "cpdag", "graph")

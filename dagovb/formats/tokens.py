@@ -4,9 +4,7 @@ import re
 from typing import NoReturn
 
 from dagovb.errors import DagovbError
-
-DASHES = "-‐‑‒–—−"
-"""What word processors make of a hyphen."""
+from dagovb.formats.numbers import DASHES
 
 # \w lacks the combining marks that Hindi, Thai and decomposed accents are written with.
 _LETTER = r"[\w.\u0300-\u167f\u1681-\u1dff\u200c\u200d\u3099\u309a\ua66f-\uabed]"
@@ -128,5 +126,7 @@ class Tokens:
             depth += 1 if bracket[0] == "<" else -1
             if not depth:
                 self.end = bracket.end()
-                return self.source[self.start + 1 : self.end - 1]
-        self.fail("This < is never closed. Add a >.")
+                break
+        else:
+            self.fail("This < is never closed. Add a >.")
+        return self.source[self.start + 1 : self.end - 1]

@@ -1,0 +1,185 @@
+"""Finding the table among titles, empty rows, totals and notes."""
+
+import math
+import re
+from collections import Counter
+from typing import Any
+
+import pandas as pd
+
+from dagovb.data.reading.cells import is_missing, is_number, is_text, stripped, typed_columns
+from dagovb.errors import DagovbError
+from dagovb.formats.table import SEPARATORS, Row, is_note, is_prose
+from dagovb.text.phrases import listing
+
+_SUMMARY = re.compile(
+    r"((grand|sub)[ -]?)?(totals?|sum|summe|gesamt|mean|average|median)( \(.*\))?:?", re.IGNORECASE
+)
+_MOST_NOTES = 100
+
+
+def find_header(rows: list[Row]) -> Row:
+    """The first row that names every column in use. The first may go unnamed, as row labels do."""
+    table = [row for row in rows if len(row.filled) > 1 and not _is_comment(row)] or rows
+    if len(rows) < 2:
+        raise DagovbError("There is no table here. Give a row of column names, then the data.")
+    filled = Counter(column for row in table for column in row.filled)
+    in_use = sorted(column for column, count in filled.items() if 2 * count > len(table))
+    numeric = [c for c in in_use if _mostly_numbers([row.cells[c : c + 1] for row in table[1:]])]
+    width = Counter(len(row.cells) for row in table).most_common(1)[0][0]
+    full = [r for r in table if set(in_use[1:]) <= set(r.filled) and r.filled[-1] < width] or table
+    header, *below = full
+
+    def all_text(row: Row) -> bool:
+        cells = [row.cells[column] for column in numeric if column in row.filled]
+        return len(cells) > (len(in_use) > 2 and len(numeric) > 1) and not any(
+            is_number(cell) or is_missing(cell) for cell in cells
+        )
+
+    while below and all_text(below[0]) and below[0].line > header.last_line + 1:
+        header, *below = below  # a title as wide as the table, with an empty row under it
+    if below and len(numeric) > 1 and all_text(below[0]) and below[0].cells != header.cells:
+        raise DagovbError(
+            f"Lines {header.line} and {below[0].line} both look like headers. Keep the one with "
+            "the column names, and delete the title or the units."
+        )
+    if numeric and not _could_be_names([header.cells[c] for c in numeric if c in header.filled]):
+        above = [row for row in table if row.line < header.line]
+        if above and above[-1].filled[-1] >= width:
+            return above[-1]  # its last columns are empty in most rows
+        raise DagovbError(
+            f"Line {above[-1].line} does not name every column of line {header.line}. Name each "
+            "one, and put double quotes around a cell that holds the separator."
+            if above
+            else f"Line {header.line} holds data. Put a row of column names above it."
+        )
+    return header
+
+
+def _is_comment(row: Row) -> bool:
+    return is_note(row.cells[row.filled[0]]) and not row.cells[row.filled[0]].startswith("#")
+
+
+def _mostly_numbers(slices: list[list[str]]) -> bool:
+    cells = [cell for cells in slices[:50] for cell in cells if not is_missing(cell)]
+    return 2 * sum(map(is_number, cells)) > len(cells)
+
+
+def _could_be_names(cells: list[str]) -> bool:
+    """Whether these cells, which stand above numbers, are names. Years can be."""
+    years = len(set(cells)) > 1 and all(re.fullmatch(r"(19|20)\d\d", cell) for cell in cells)
+    return years or not all(is_number(cell) or cell in ("NA", ".") for cell in cells) or not cells
+
+
+def tidy(header: Row, cells: pd.DataFrame, votes: Counter[str], remarks: list[str]) -> pd.DataFrame:
+    """The data among the cells below the header. `votes` is evidence of the decimal mark."""
+    if not isinstance(cells.index, pd.RangeIndex):
+        raise DagovbError("The rows have more cells than the header. Name every column.")
+    names = dict(enumerate(header.cells))
+    size = len(cells)
+    cells = pd.DataFrame({c: stripped(cells[c]) for c in cells}, copy=False)
+    cells = _without_notes(_without_fillers(cells, header))
+    for column in [column for column in cells.columns if not names.get(int(column))]:
+        strays = cells[column].dropna()
+        if len(strays) and int(column) > header.filled[0]:
+            raise DagovbError(
+                f"Column {int(column) + 1} holds {str(strays.iloc[0])!r} but has no name. Name it, "
+                "or put double quotes around a cell in that row that holds the separator."
+            )
+        del cells[column]  # empty, or the row labels that R and pandas write
+    cells.columns = pd.Index([names[int(column)] for column in cells.columns])
+    if cells.columns.has_duplicates:
+        repeated = listing(map(repr, cells.columns[cells.columns.duplicated()].unique()))
+        raise DagovbError(f"More than one column is named {repeated}. Give each its own name.")
+    if cells.empty:
+        raise DagovbError(f"There are no data below the header on line {header.line}.")
+    _refuse_unsplit(cells)
+    frame = _without_total(typed_columns(cells.reset_index(drop=True), votes, remarks))
+    if len(frame) < size:
+        frame = typed_columns(frame, votes, [], whole=True)
+    return frame
+
+
+def _without_fillers(cells: pd.DataFrame, header: Row) -> pd.DataFrame:
+    """The rows less the empty ones, and the repeats of the header."""
+    first = header.filled[0]
+    suspects = cells[cells[first].isna() | cells[first].isin([header.cells[first]])]
+    repeats = suspects[header.filled].eq([header.cells[c] for c in header.filled]).all(axis=1)
+    fillers = suspects.index[suspects.isna().all(axis=1) | repeats]
+    return cells.drop(index=fillers) if len(fillers) else cells
+
+
+def _without_notes(cells: pd.DataFrame) -> pd.DataFrame:
+    top = cells.head(50)
+    numeric = {c for c in cells if _mostly_numbers([[str(cell)] for cell in top[c].dropna()])}
+    end = len(cells)
+    while end > max(1, len(cells) - _MOST_NOTES) and _is_remark(cells.iloc[end - 1], numeric):
+        end -= 1
+    return cells.iloc[:end]
+
+
+def _is_remark(row: "pd.Series[Any]", numeric: set[Any]) -> bool:
+    filled = row.dropna().astype(str)
+    first, out_of_place = filled.iloc[0], filled.index[0] in numeric
+    if is_number(first) or is_missing(first):
+        return False
+    if len(filled) == 1:
+        return is_prose(first) or (out_of_place and filled.index[0] == min(row.index))
+    # Separators inside a note split it into cells.
+    among_numbers = [cell for column, cell in filled.items() if column in numeric]
+    only_text = among_numbers and not any(is_number(c) or is_missing(c) for c in among_numbers)
+    return is_note(first) or (is_prose(first) and bool(only_text))
+
+
+def _refuse_unsplit(cells: pd.DataFrame) -> None:
+    """Refuse rows that have run together into one cell."""
+    for name in cells:
+        if not is_text(cells[name]):
+            continue
+        if (
+            cells.shape[1] == 1
+            and re.search(r"\s", f"{name}")
+            and cells[name].astype(str).str.contains(r"\s").all()
+        ):
+            raise DagovbError("There is only one column. Separate cells with commas or tabs.")
+        for cell in cells[name].dropna().unique():
+            if isinstance(cell, str) and "\n" in cell and cells.shape[1] > 1:
+                lines = cell.splitlines()
+                if any(
+                    (lines[0] + lines[-1]).count(s) == cells.shape[1] - 1
+                    and all(line.count(s) == cells.shape[1] - 1 for line in lines[1:-1])
+                    and any(map(is_number, re.split(f"[{s}\r\n]", cell)))
+                    for s in SEPARATORS
+                ):
+                    raise DagovbError(
+                        f"In column {name!r}, the quote before {lines[0][:40]!r} runs on into the "
+                        "rows below. Close it, or remove it."
+                    )
+
+
+def _without_total(frame: pd.DataFrame) -> pd.DataFrame:
+    """The frame less a last row that adds up the others. Another summary row is an error."""
+    body, last = frame.iloc[:-1], frame.iloc[-1].dropna()
+    labels = [
+        cell
+        for name, cell in last.items()
+        if isinstance(cell, str) and _SUMMARY.fullmatch(cell) and not body[name].isin([cell]).any()
+    ]
+    numbers = {name: cell for name, cell in last.items() if frame[name].dtype.kind in "if"}
+
+    def adds_up(name: Any) -> bool:
+        return math.isclose(numbers[name], body[name].sum(), rel_tol=1e-6)
+
+    if labels and numbers and all(map(adds_up, numbers)):
+        return body
+    if (labels and numbers) or (
+        len(body) > 4
+        and all(map(adds_up, numbers))
+        and any(cell > 2 * body[name].abs().max() for name, cell in numbers.items())
+    ):
+        named = f" ({labels[0]!r})" if labels else ""
+        raise DagovbError(
+            f"The last row{named} looks like a summary of the others. Delete it or, if it is an "
+            "observation, move it up."
+        )
+    return frame

@@ -1,0 +1,143 @@
+"""One reader for each kind of file. Each adds to `remarks` what deserves a second look."""
+
+import re
+import warnings
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.util import find_spec
+from itertools import islice
+from pathlib import Path
+
+import pandas as pd
+
+from dagovb.data.reading.cells import MISSING, is_number
+from dagovb.data.reading.layout import find_header, tidy
+from dagovb.errors import DagovbError
+from dagovb.formats.numbers import evidence
+from dagovb.formats.table import SAMPLE_LINES, Row, rows_of, separator_of
+from dagovb.text.phrases import listing
+
+_NO_DECIMAL_MARK = "\x01"
+
+
+def read_delimited(path: Path, remarks: list[str]) -> pd.DataFrame:
+    """The first lines show the layout, and then pandas' C parser reads all below the header."""
+    with path.open(encoding="utf-8", newline="") as text:
+        raw = list(islice(text, SAMPLE_LINES))
+    lines = [line.removeprefix("\ufeff") for line in raw]
+    separator = separator_of(lines)
+    rows = list(rows_of(lines, separator))
+    header = find_header(rows)
+    body = rows[rows.index(header) + 1 :]
+    votes = evidence({cell for row in body for cell in row.cells[:100]})
+    if separator == "," and "," not in votes:
+        votes["."] += 1
+    # Where the decimal mark is in doubt, numbers that hold one stay text until all are seen.
+    settled = list(votes) == ["."] or (list(votes) == [","] and separator != ",")
+    with path.open("rb") as file:
+        file.seek(len("".join(raw[: header.last_line]).encode()))
+        try:
+            cells = pd.read_csv(
+                file,
+                sep=separator,
+                decimal=next(iter(votes)) if settled else _NO_DECIMAL_MARK,
+                names=range(max(len(row.cells) for row in [header, *body])),
+                skipinitialspace=True,
+                keep_default_na=False,
+                na_values=MISSING,
+                low_memory=False,
+            )
+        except pd.errors.ParserError as error:
+            raise DagovbError(_parser_problem(str(error), header.last_line)) from None
+    return tidy(header, cells, votes, remarks)
+
+
+def _parser_problem(message: str, lines_above: int) -> str:
+    if found := re.search(r"in line (\d+)", message):
+        return (
+            f"Line {int(found[1]) + lines_above} has more cells than the header. Put double quotes "
+            "around a cell that holds the separator, or delete the line if it is a note."
+        )
+    if found := re.search(r"inside string starting at row (\d+)", message):
+        return f"A quote on line {int(found[1]) + 1 + lines_above} is never closed. Close it."
+    return f"This is not a table ({message.strip()}). Save it again as CSV."
+
+
+def read_excel(path: Path, remarks: list[str]) -> pd.DataFrame:
+    _require("openpyxl", "excel")
+    with _opening("an Excel workbook"), warnings.catch_warnings():
+        warnings.simplefilter("ignore", UserWarning)  # about styles and drop-down lists
+        sheets = pd.read_excel(
+            path, sheet_name=None, header=None, dtype=object, na_filter=False, engine="openpyxl"
+        )
+    samples = {name: _sample(sheet) for name, sheet in sheets.items()}
+    used = [name for name, rows in samples.items() if rows] or list(samples)
+    tables = [name for name in used if sum(map(_holds_data, samples[name])) > 1] or used[:1]
+    if len(tables) > 1:
+        raise DagovbError(
+            f"The sheets {listing(map(repr, tables))} all hold data. Save the one that you mean "
+            "as a file of its own."
+        )
+    header = find_header(samples[tables[0]])
+    cells = sheets[tables[0]].iloc[header.line :]
+    return tidy(header, cells.mask(cells.isin(MISSING)).infer_objects(), Counter(), remarks)
+
+
+def _sample(sheet: pd.DataFrame) -> list[Row]:
+    top = enumerate(sheet.head(SAMPLE_LINES).itertuples(index=False), 1)
+    rows = (Row(line, line, [str(cell).strip() for cell in cells]) for line, cells in top)
+    return [row for row in rows if row.filled]
+
+
+def _holds_data(row: Row) -> bool:
+    return len(row.filled) > 1 and any(map(is_number, row.cells))
+
+
+def read_stata(path: Path, remarks: list[str]) -> pd.DataFrame:
+    """Labelled variables keep their numbers, as they do in Stata's own regressions."""
+    with _opening("a Stata file"):
+        frame = pd.read_stata(path, convert_categoricals=False, preserve_dtypes=False)
+        with pd.read_stata(path, chunksize=1) as reader:
+            labelled = next(iter(reader)).select_dtypes("category") if len(frame) else []
+    coded = [name for name in labelled if frame[name].nunique() > 2]
+    if coded:
+        remarks.append(
+            f"Stata's value labels are left off {listing(coded)}: the codes count as numbers. For "
+            f"a dummy per label, write C({coded[0]})."
+        )
+    for name in frame:
+        if pd.api.types.is_string_dtype(frame[name]):
+            frame[name] = frame[name].mask(frame[name] == "")  # Stata's missing text
+    return frame
+
+
+def read_parquet(path: Path, remarks: list[str]) -> pd.DataFrame:
+    _require("pyarrow", "parquet")
+    with _opening("a Parquet file"):
+        frame = pd.read_parquet(path)
+    named = [name for name in frame.index.names if name is not None and name not in frame]
+    frame = frame.reset_index(named).reset_index(drop=True) if named else frame
+    for name in frame:
+        if pd.api.types.infer_dtype(frame[name]) == "decimal":
+            frame[name] = frame[name].astype(float)
+    return frame
+
+
+def _require(package: str, extra: str) -> None:
+    if find_spec(package) is None:
+        raise DagovbError(
+            f"This kind of file needs the extra dagovb[{extra}]. Run: pip install {package}"
+        )
+
+
+@contextmanager
+def _opening(kind: str) -> Iterator[None]:
+    try:
+        yield
+    except (PermissionError, MemoryError):
+        raise
+    except Exception as error:  # each library fails in its own ways on a damaged file
+        raise DagovbError(
+            f"This is not {kind}, or it is damaged ({error}). Save it again."
+        ) from error

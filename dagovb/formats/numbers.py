@@ -1,0 +1,62 @@
+"""Numbers as people write them: 1,234.5 or 1.234,5 or −1 234,5."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+
+from dagovb.errors import DagovbError
+
+DASHES = "-‐‑‒–—−"
+"""What word processors make of a hyphen."""
+
+_PLAIN = str.maketrans(dict.fromkeys(DASHES, "-") | dict.fromkeys("\u00a0\u202f\u2009'’", " "))
+_SPELLINGS = {
+    decimal: re.compile(
+        rf"[+-]?(?:(?:[0-9]++|[1-9][0-9]{{0,2}}(?:[ {thousands}][0-9]{{3}})++|{lakhs})"
+        rf"(?:[{decimal}][0-9]*+)?|[{decimal}][0-9]++)(?:[eE][+-]?[0-9]++)?"
+    )
+    for decimal, thousands, lakhs in [
+        (".", ",", "[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}"),
+        (",", ".", "(?!)"),
+    ]
+}
+
+
+def plain(text: str) -> str:
+    """The text with a hyphen for every dash, and a space for each of its look-alikes."""
+    return text if text.isascii() and "'" not in text else text.translate(_PLAIN)
+
+
+def readings(text: str) -> dict[str, str]:
+    """The number as Python writes it, under each decimal mark that can read the text."""
+    text = plain(text)
+    return {
+        decimal: text.replace(thousands, "").replace(" ", "").replace(decimal, ".")
+        for decimal, thousands in (".,", ",.")
+        if _SPELLINGS[decimal].fullmatch(text)
+    }
+
+
+def evidence(texts: Iterable[str]) -> Counter[str]:
+    """How many of the texts can be read with one decimal mark only, by mark."""
+    return Counter(next(iter(found)) for found in map(readings, texts) if len(found) == 1)
+
+
+def as_plain_number(text: str, *witnesses: Counter[str]) -> str | None:
+    """The number as Python writes it, or None if the text is no number.
+
+    1,234 can be read in two ways. The first body of `evidence` that agrees with itself decides,
+    but one stray 1,5 is too little to turn every 1.234 into a thousand.
+    """
+    found = readings(text)
+    if len(set(found.values())) < 2:
+        return next(iter(found.values()), None)
+    for votes in witnesses:
+        if len(votes) == 1:
+            ((decimal, count),) = votes.items()
+            if decimal in text or count > 1:
+                return found[decimal]
+    raise DagovbError(
+        f"{text!r} could be {found['.']} or {found[',']}. Save the numbers with no thousands "
+        "separator and a decimal point, in a file with commas between its cells."
+    )
