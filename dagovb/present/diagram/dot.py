@@ -30,14 +30,16 @@ def to_measure(boxes: list[Box]) -> str:
     return str(graph.source)
 
 
-def to_arrange(boxes: list[Box], weights: dict[Arrow, int], **settings: str) -> str:
-    """A graph for the `dot` engine, which keeps heavier edges shorter and straighter."""
-    graph = _graph(layout="dot", rankdir="LR", **settings)
+def outlines(boxes: list[Box], weights: dict[Arrow, int], **settings: str) -> str:
+    """A graph without words, for Graphviz to arrange. It keeps heavier edges straighter."""
+    graph = _graph(**settings)
     ids = {box: f"n{index}" for index, box in enumerate(boxes)}
     for box, name in ids.items():
-        graph.node(name, "", **_shape(box), **_paint(box))
-    for arrow, weight in weights.items():
-        graph.edge(ids[arrow.tail], ids[arrow.head], **_line(arrow), weight=str(weight))
+        graph.node(name, "", **_shape(box), **_paint(box), pos=_point(box.centre))
+    for index, (arrow, weight) in enumerate(weights.items()):
+        graph.edge(
+            ids[arrow.tail], ids[arrow.head], **_line(arrow), weight=str(weight), id=str(index)
+        )
     return str(graph.source)
 
 
@@ -97,9 +99,9 @@ def _badge(label: Box) -> str:
     text = "<br/>".join(graphviz.escape(html.escape(line)) for line in label.lines)
     return (
         f'<<table style="rounded" bgcolor="{label.look.fill}" color="{label.look.outline}" '
-        f'cellborder="0" cellspacing="0" cellpadding="0" width="{label.size.real:.0f}" '
-        f'height="{label.size.imag:.0f}"><tr><td>{f"<b>{text}</b>" if label.look.bold else text}'
-        "</td></tr></table>>"
+        'cellborder="0" cellspacing="0" cellpadding="0"><tr>'
+        f'<td width="{label.size.real - 2:.0f}" height="{label.size.imag - 2:.0f}">'
+        f"{f'<b>{text}</b>' if label.look.bold else text}</td></tr></table>>"
     )
 
 

@@ -95,7 +95,7 @@ def draw(
     """Draw the DAG, with the paths that these controls leave open and the verdict as a caption.
 
     Give `caption` a string for words of your own. With `use_pos=False`, cause flows from left to
-    right even if the nodes have a `pos`. Without one treatment and one outcome the picture is plain.
+    right even if the nodes have a `pos`. With no treatment or outcome, the picture is plain.
 
     >>> dag = dv.DAG([("u", "x", "+"), ("u", "y", "+"), ("x", "y")], treatment="x", outcome="y")
     >>> sorted(dv.draw(dag).highlight.biasing)

@@ -1,5 +1,9 @@
 """Every call to Graphviz: the library inside pygraphviz's wheel, so no `dot` program is needed."""
 
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
 from typing import Any
 
 from dagovb.errors import DagovbError
@@ -25,27 +29,62 @@ def measure(boxes: list[Box]) -> None:
 
 def arrange(boxes: list[Box], weights: dict[Arrow, int], **settings: str) -> None:
     """Place the boxes in columns from left to right, and route these arrows between them."""
-    graph = _load(dot.to_arrange(boxes, weights, **settings))
+    graph = _load(dot.outlines(boxes, weights, rankdir="LR", **settings))
     graph.layout("dot")
-    nodes = dict(zip(boxes, graph.nodes(), strict=True))
-    for box, node in nodes.items():
+    for box, node in zip(boxes, graph.nodes(), strict=True):
         box.centre = _point(node.attr["pos"])
-    for arrow in weights:
-        if route := graph.get_edge(nodes[arrow.tail], nodes[arrow.head]).attr["pos"]:
-            tip, *arrow.curve = map(_point, route.removeprefix("e,").split())
-            arrow.tips = [tip]
+    _take_routes(graph, list(weights))
+
+
+def detour(boxes: list[Box], arrows: list[Arrow]) -> None:
+    """Route these arrows around the boxes, which stay where they are."""
+    settings = {"splines": "true", "notranslate": "true", "esep": "+4", "sep": "+5"}
+    graph = _load(dot.outlines(boxes, dict.fromkeys(arrows, 1), **settings))
+    graph.layout("nop2")
+    _take_routes(graph, arrows)
+
+
+def _take_routes(graph: Any, arrows: list[Arrow]) -> None:
+    """An edge's `pos` lists its tips, marked "e," and "s,", and then its control points."""
+    for edge in graph.edges():
+        arrow, points = arrows[int(edge.attr["id"])], (edge.attr["pos"] or "").split()
+        if points:
+            arrow.tips = [_point(point[2:]) for point in sorted(points) if point[0] in "es"]
+            arrow.curve = [_point(point) for point in points[len(arrow.tips) :]]
 
 
 def _load(source: str) -> Any:
+    # Not AGraph(string=...), which would take a charset="..." in a label for the graph's own.
+    return _pygraphviz().AGraph(directed=True).from_string(source)
+
+
+@cache
+def _pygraphviz() -> Any:
     try:
-        from pygraphviz import AGraph
+        import pygraphviz
     except ImportError as error:
         raise DagovbError(
             f"Can't draw, because pygraphviz did not load: {error}. On a bare Linux system it "
             "needs glib, X11 and a font; on Debian or Ubuntu, `apt-get install graphviz` has all."
         ) from error
-    # Not AGraph(string=...), which takes any charset="..." in the text, even in a label, as its own.
-    return AGraph(directed=True).from_string(source)
+    # The wheel's fontconfig is older than most systems' font settings, and warns of that the first
+    # time that text is measured.
+    with _silenced():
+        pygraphviz.AGraph(string="graph { a }").layout("dot")
+    return pygraphviz
+
+
+@contextmanager
+def _silenced() -> Iterator[None]:
+    """Discard what C code writes to standard error."""
+    with open(os.devnull, "wb") as nowhere:
+        original = os.dup(2)
+        os.dup2(nowhere.fileno(), 2)
+        try:
+            yield
+        finally:
+            os.dup2(original, 2)
+            os.close(original)
 
 
 def _point(text: str) -> complex:

@@ -8,7 +8,6 @@ from dagovb.present.diagram.dot import ARROWHEAD
 from dagovb.present.diagram.scene import Arrow, Box, Scene
 from dagovb.present.diagram.sketch import wrapped
 
-_NARROWEST = 480.0
 _SWATCH = 26 + 14j
 _SAMPLE_ARROW = 40.0
 
@@ -18,14 +17,14 @@ _Entry = tuple[style.Look | style.Stroke, Box]
 def add_footer(scene: Scene, caption: list[str], node_keys: set[str] | None) -> None:
     """The first line of the caption is bold. Without `node_keys` there is no legend."""
     low, high = scene.bounds()
-    width = max((high - low).real, _NARROWEST)
+    width = max((high - low).real, style.NARROWEST)
     # A large picture is shown reduced, so its footer is set larger.
-    zoom = min(max(1, width / 800, (high - low).imag / 600), 3)
+    zoom = min(max(1, width / 1000, (high - low).imag / 700), 3)
     font_size = style.FONT_SIZE * zoom
     texts = []
     for index, text in enumerate(caption):
         size = font_size * (0.9 if index else 1)
-        lines = wrapped(text, int(max(width, _NARROWEST * zoom) / size / 0.56))
+        lines = wrapped(text, int(max(width, style.NARROWEST * zoom) / size / 0.56))
         texts.append(Box(lines, replace(style.TEXT, bold=not index), size))
     groups = [] if node_keys is None else _legend(scene, node_keys, 0.82 * font_size)
     engine.measure(texts + [box for group in groups for _, box in group])
@@ -39,7 +38,7 @@ def add_footer(scene: Scene, caption: list[str], node_keys: set[str] | None) -> 
     if texts:
         cursor -= 8j * zoom
     for group in groups:
-        rows = math.ceil(sum(_width(entry, zoom) for entry in group) / (1.1 * width))
+        rows = math.ceil(sum(_width(entry, zoom) for entry in group) / (1.2 * width))
         per_row = math.ceil(len(group) / rows)
         for first in range(0, len(group), per_row):
             _add_row(scene, group[first : first + per_row], cursor - 12j * zoom, zoom)

@@ -9,11 +9,12 @@ import math
 import numpy as np
 
 from dagovb.present.diagram.scene import Box, Outlines, Scene
+from dagovb.present.diagram.style import NARROWEST
 
-_GAP = 16.0
-_STRETCHES = 1, 1.2, 1.45, 1.75, 2.1, 2.5  # words are wide, so x often needs more room than y
+_GAP = 22.0
+_STRETCHES = 1, 1.2, 1.5, 2, 2.5, 3, 4, 6, 8  # words are wide, so x often needs more room than y
 _SLIDE = 16 / 9
-_MOST_AREA_PER_BOX = 30_000
+_MOST_AREA_PER_BOX = 36_000
 
 
 def place_as_stated(scene: Scene, shortest_edge: float) -> None:
@@ -57,10 +58,14 @@ def _scales(boxes: list[Box], gaps: list[list[float]]) -> tuple[float, float]:
     for stretch in _STRETCHES:
         room = np.maximum(stretch * abs(apart.real) / needed.real, abs(apart.imag) / needed.imag)
         enough = 1 / room[room > 1e-200].min()
-        sides = stretch * width, height
-        area = max(sides) * max(min(sides), max(sides) / len(boxes))
-        scale = min(enough, math.sqrt(_MOST_AREA_PER_BOX * len(boxes) / area) * 1.2)
-        cost = enough * max(sides[0] / _SLIDE, sides[1]) * stretch**0.1
+        long, short = sorted([stretch * width, height], reverse=True)
+        most = math.sqrt(_MOST_AREA_PER_BOX * len(boxes) / (long * max(short, long / len(boxes))))
+        on_a_slide = max(stretch * width / _SLIDE, height)
+        least = 0.8 * NARROWEST / _SLIDE / on_a_slide
+        scale = max(least, min(enough, most))
+        # Of two that do about as well, the one nearer to a slide's shape is better.
+        misfit = on_a_slide / max(min(stretch * width / _SLIDE, height), on_a_slide / 10)
+        cost = max(least, enough) * on_a_slide * misfit**0.2 * stretch**0.1
         options.append((cost, scale * stretch, scale))
     return min(options)[1:]
 
@@ -68,10 +73,11 @@ def _scales(boxes: list[Box], gaps: list[list[float]]) -> tuple[float, float]:
 def _move_clear(box: Box, others: list[Box], gaps: list[float]) -> None:
     """Move the box to the nearest spot that keeps most of each gap, trying ever wider rings."""
     outlines, least = Outlines(others), 0.7 * np.array(gaps)
+    outlines.corners[:] = 0  # as Graphviz sees them when it routes an edge
     directions = np.exp(2j * np.pi * np.arange(24) / 24)
     radius = 0.0
     while True:
-        spots = box.centre + radius * directions
+        spots = np.array(box.centre + radius * directions, dtype=complex)
         spare = (outlines.distances(spots, box.half) - least).min(axis=1, initial=math.inf)
         if spare.max() >= 0:
             box.centre = complex(spots[spare.argmax()])

@@ -1,40 +1,58 @@
-"""Curves for the arrows that Graphviz did not route: as straight as they can be and miss the boxes."""
+"""Curves for the arrows: as straight as they can be and still miss the boxes."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 import numpy as np
 
+from dagovb.present.diagram import engine
 from dagovb.present.diagram.dot import ARROWHEAD
 from dagovb.present.diagram.scene import Arrow, Outlines, Points, Scene
 
 _CLEARANCE = 7.0
-_BENDS = 0.08, 0.16, 0.25, 0.35, 0.5, 0.7, 0.95  # as shares of the distance between the ends
+_CLEARANCE_TO_STRAIGHTEN = 16.0
+_BENDS = 0.08, 0.16, 0.25, 0.35, 0.5, 0.7  # as shares of the distance between the ends
 _ARCS = 0.4, 0.55, 0.28, 0.7, 0.9, 1.2
 _MOST_SAMPLES = 400
 
 
 def route(scene: Scene) -> None:
+    """A curve that Graphviz drew is kept, unless a straight line will do."""
     outlines = Outlines(scene.boxes)
     index = {box: place for place, box in enumerate(scene.boxes)}
-    for arrow in (arrow for arrow in scene.arrows if not arrow.curve):
-        ends = [index[arrow.tail], index[arrow.head]]
-        tried = []
+    routed = {arrow for arrow in scene.arrows if arrow.curve}
+
+    def intrusion(arrow: Arrow, control: complex) -> float:
+        clearance = _CLEARANCE_TO_STRAIGHTEN if arrow in routed else _CLEARANCE
+        distances = outlines.distances(_samples(arrow, control, 8, _MOST_SAMPLES)[1])
+        distances[:, [index[arrow.tail], index[arrow.head]]] = clearance
+        return float(np.maximum(clearance - distances.min(axis=0), 0).sum())
+
+    blocked = []
+    for arrow in scene.arrows:
+        costs: dict[complex, float] = {}
         for control in _controls(arrow, complex(outlines.centres.mean())):
-            distances = outlines.distances(_samples(arrow, control, 8, _MOST_SAMPLES)[1])
-            distances[:, ends] = _CLEARANCE
-            intrusion = np.maximum(_CLEARANCE - distances.min(axis=0), 0).sum()
-            tried.append((intrusion + len(tried) / 10, control))
-            if not intrusion:
+            depth = intrusion(arrow, control)
+            costs[control] = depth + len(costs) / 10
+            if not depth or arrow in routed:
                 break
-        _trim(arrow, min(tried, key=lambda option: option[0])[1])
+        if not depth or arrow not in routed:
+            best = min(costs, key=costs.__getitem__)
+            _trim(arrow, best)
+            if depth and intrusion(arrow, best) > _CLEARANCE / 2:
+                blocked.append(arrow)
+    if blocked:
+        engine.detour(scene.boxes, blocked)
 
 
 def _controls(arrow: Arrow, centre: complex) -> Iterator[complex]:
     """Control points of quadratic curves, best first. A curve bends away from the `centre`."""
     chord = arrow.head.centre - arrow.tail.centre
     middle, across = arrow.tail.centre + chord / 2, chord * 1j
-    if arrow.pos is not None and abs(arrow.pos - middle) < 3 * abs(chord):
-        yield arrow.pos
+    if arrow.pos is not None:
+        offset = (arrow.pos - middle) / across
+        if abs(offset) < 3 and (abs(offset.real) > 0.2 or not arrow.two_way):
+            yield arrow.pos
     if not arrow.two_way:
         yield middle
     if ((middle - centre) / across).real < -1e-6:
@@ -63,7 +81,14 @@ def _trim(arrow: Arrow, control: complex) -> None:
     if arrow.two_way:
         clear &= abs(points[outside] - tail_tip) >= head_length
     first, last = (outside[clear] if clear.any() else outside)[[0, -1]]
-    third = (last - first) / (len(points) - 1) / 3
-    start, end = points[first], points[last]
-    arrow.curve = [start, start + third * velocities[first], end - third * velocities[last], end]
+    # Graphviz sizes the page by the control points, which short pieces keep close to the curve.
+    straight = abs(velocities[0] - velocities[-1]) < 1e-6
+    arrow.curve = [points[first]]
+    for a, b in pairwise(np.linspace(first, last, 2 if straight else 5).astype(int)):
+        third = (b - a) / (len(points) - 1) / 3
+        arrow.curve += [
+            points[a] + third * velocities[a],
+            points[b] - third * velocities[b],
+            points[b],
+        ]
     arrow.tips = [head_tip, tail_tip] if arrow.two_way else [head_tip]

@@ -72,7 +72,7 @@ class Scene:
         """The lower left and upper right corners."""
         boxes = self.boxes + self.labels
         corners = [box.centre + side * box.half for box in boxes for side in (-1, 1)]
-        points = np.concatenate([corners or [0j], *(arrow.points(20) for arrow in self.arrows)])
+        points = np.concatenate([corners or [0j], *(a.points(20) for a in self.arrows if a.curve)])
         x, y = points.real, points.imag
         return complex(x.min(), y.min()), complex(x.max(), y.max())
 

@@ -8,6 +8,7 @@ WHITE = "#FFFFFF"
 FONT = "Helvetica"
 FONT_SIZE = 14.0
 LABEL_SIZE = 12.0
+NARROWEST = 480.0  # a smaller graph is spread out, or its legend would dwarf it
 CORNER = 12.0
 RING_GAP = 4.0  # between the two lines of a double outline; Graphviz fixes it
 

@@ -5,11 +5,15 @@ import re
 
 from dagovb.present.diagram.scene import Scene
 
+_LONGEST_TITLE = 500
+
 
 def tidy(svg: str, scene: Scene) -> str:
     """Drop the ids, which nothing refers to, and show a node's name on hover instead of its id."""
     names = {
-        f"n{index}": box.name for index, box in enumerate(scene.boxes) if box.name.isprintable()
+        f"n{index}": box.name[:_LONGEST_TITLE]
+        for index, box in enumerate(scene.boxes)
+        if box.name.isprintable()
     }
 
     def title(found: re.Match[str]) -> str:
