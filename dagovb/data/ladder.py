@@ -112,12 +112,12 @@ def ladder(
     `steps` is a list of lists of columns, or a dict that names them. Any `controls` are there from
     the start. Given a `dag`, the result also has the direction that it predicts for each step.
 
-    >>> dag = dv.parse("ability -> school [1]  ability -> wage [2]  school -> job -> wage [1]")
-    >>> data = dv.simulate(dag.with_edge("school", "job", 1), 50_000, seed=1)
-    >>> dv.ladder(data, "wage", "school", {"before": "ability", "after": "job"}).estimates.round(1)
-    no controls    2.0
-    before         1.0
-    after          ...0.0
+    >>> dag = dv.parse("{age ability} -> {school wage} [1]  school -> wage [1]")
+    >>> data = dv.simulate(dag, 100_000, seed=1)
+    >>> dv.ladder(data, "wage", "school", ["age", "ability"]).estimates.round(1)
+    no controls    1.7
+    + age          1.5
+    + ability      1.0
     Name: estimate, dtype: float64
     """
     outcome, treatment = as_name(outcome), as_name(treatment)

@@ -6,6 +6,8 @@ from itertools import pairwise
 
 import pandas as pd
 
+from dagovb.bias.change import predict_change
+from dagovb.data.headers import Headers
 from dagovb.data.least_squares import Regression
 from dagovb.data.node_columns import Columns, NodeColumns
 from dagovb.data.result import SampleResult
@@ -59,7 +61,7 @@ def dag_moves(
     nodes = NodeColumns(dag, data, columns)
     affected = classify(dag).bad_controls | {dag.outcome}
     moves = (
-        _move(step, NodeColumns(dag, data, columns, _terms(after)), before, after)
+        _move(step, NodeColumns(dag, data, columns, _measures(nodes, data, after)), before, after)
         for (_, before), (step, after) in pairwise(fits.items())
     )
     return tuple(moves), frozenset(t for t in _terms(last)[2:] if nodes.node_of(t) in affected)
@@ -68,6 +70,14 @@ def dag_moves(
 def _terms(fitted: Regression) -> list[str]:
     """The outcome, the treatment, and then the controls."""
     return [term.name for term in (fitted.outcome, *fitted.regressors)]
+
+
+def _measures(nodes: NodeColumns, data: pd.DataFrame, fitted: Regression) -> list[str]:
+    """The terms that stand for nodes here. A power alone does not, so its node's own is added."""
+    recipes = Headers(data).require(_terms(fitted))
+    plain = {recipe.header for recipe in recipes.values() if recipe.power == 1}
+    alone = (nodes.node_of(term) for term, recipe in recipes.items() if recipe.header not in plain)
+    return [*recipes, *nodes.require(filter(None, alone))]
 
 
 def _asked_of(dag: DAG, columns: Columns | None, data: pd.DataFrame, fitted: Regression) -> DAG:
@@ -89,8 +99,6 @@ def _asked_of(dag: DAG, columns: Columns | None, data: pd.DataFrame, fitted: Reg
 
 def _move(step: str, nodes: NodeColumns, before: Regression, after: Regression) -> Move:
     from scipy.special import stdtrit
-
-    from dagovb.bias.change import predict_change
 
     held, holding = (_nodes_held(nodes, fitted) for fitted in (before, after))
     predicted: str | None = None
