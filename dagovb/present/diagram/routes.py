@@ -13,18 +13,21 @@ _CLEARANCE = 7.0
 _CLEARANCE_TO_STRAIGHTEN = 16.0
 _BENDS = 0.08, 0.16, 0.25, 0.35, 0.5, 0.7  # as shares of the distance between the ends
 _ARCS = 0.4, 0.55, 0.28, 0.7, 0.9, 1.2
-_MOST_SAMPLES = 400
+_MOST_SAMPLES = 250
 
 
 def route(scene: Scene) -> None:
-    """A curve that Graphviz drew is kept, unless a straight line will do."""
+    """A curve that Graphviz drew is kept, unless a straight line will do.
+
+    Where no simple curve misses the boxes, Graphviz finds a way around them.
+    """
     outlines = Outlines(scene.boxes)
     index = {box: place for place, box in enumerate(scene.boxes)}
     routed = {arrow for arrow in scene.arrows if arrow.curve}
 
     def intrusion(arrow: Arrow, control: complex) -> float:
         clearance = _CLEARANCE_TO_STRAIGHTEN if arrow in routed else _CLEARANCE
-        distances = outlines.distances(_samples(arrow, control, 8, _MOST_SAMPLES)[1])
+        distances = outlines.distances(_samples(arrow, control, 12, _MOST_SAMPLES)[1])
         distances[:, [index[arrow.tail], index[arrow.head]]] = clearance
         return float(np.maximum(clearance - distances.min(axis=0), 0).sum())
 

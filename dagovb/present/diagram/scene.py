@@ -90,6 +90,6 @@ class Outlines:
         offsets, halves = points[:, None] - self.centres, self.halves + half
         x = abs(offsets.real) - halves.real + self.corners
         y = abs(offsets.imag) - halves.imag + self.corners
-        outside = np.hypot(np.maximum(x, 0), np.maximum(y, 0))
+        outside = np.sqrt(np.maximum(x, 0) ** 2 + np.maximum(y, 0) ** 2)
         distances: NDArray[np.float64] = outside + np.minimum(np.maximum(x, y), 0) - self.corners
         return distances

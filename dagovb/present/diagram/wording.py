@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from dagovb.bias.prediction import predict_bias
 from dagovb.reasoning.question import Question
 from dagovb.text.document import Block
-from dagovb.text.phrases import capital, count, given
+from dagovb.text.phrases import count
 
 if TYPE_CHECKING:
     from dagovb.present.diagram.drawing import Diagram
@@ -14,10 +15,8 @@ if TYPE_CHECKING:
 
 def verdict(question: Question, controls: tuple[str, ...]) -> list[str]:
     """The answer, and then what was asked."""
-    from dagovb.bias.prediction import predict_bias
-
     headline = predict_bias(question.dag, controls, effect=question.effect).headline
-    return [headline, f"{capital(str(question))}, {given(controls)}."]
+    return [headline, f"For {question}, if effects are linear."]
 
 
 def description(diagram: Diagram) -> str:
