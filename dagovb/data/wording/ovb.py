@@ -19,6 +19,9 @@ _MOST_AUXILIARIES = 3
 
 
 def explain(result: Decomposition) -> list[Block]:
+    notes = small_print(result.sample, [result.short_regression, result.long_regression])
+    if result.long_regression.df_resid == result.short_regression.df_resid:
+        return [Answer(_answer(result)), "What is omitted adds nothing to the controls.", *notes]
     return [
         Answer(_answer(result)),
         *moves.warning(result),
@@ -26,7 +29,7 @@ def explain(result: Decomposition) -> list[Block]:
         *(_one_column(result) if len(result.pi) == 1 else _shares(result)),
         _joint_test(result),
         *moves.sentence(result),
-        *small_print(result.sample, [result.short_regression, result.long_regression]),
+        *notes,
     ]
 
 
@@ -98,8 +101,8 @@ def _joint_test(result: Decomposition) -> str:
     test, subject = result.joint_test, "γ" if len(result.pi) == 1 else "every γ"
     if test is None:
         return (
-            f"There is no test that {subject} is 0. It needs columns that add something and, with "
-            "robust errors, more clusters than columns and no crowd of tiny groups."
+            f"There is no test that {subject} is 0. With robust errors it needs more clusters "
+            "than columns, few groups of one row, and no more than some hundreds of columns."
         )
     return (
         f"Test that {subject} is 0: F({test.df_num}, {test.df_denom}) = "
