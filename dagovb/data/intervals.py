@@ -48,3 +48,10 @@ def bounded_interval(
         brentq(lambda c: stdtr(df, -c) + stdtr(df, -c - reach) - alpha, 0, two_sided + 1)
     )
     return lower.estimate - margin * lower.se, upper.estimate + margin * upper.se
+
+
+def clearly_cross(lower: Regression, upper: Regression, alpha: float) -> bool:
+    """Whether the lower bound is above the upper one by more than chance, or rounding."""
+    excess = lower.estimate - upper.estimate
+    chance = critical_t(min(lower.df, upper.df), alpha / 2) * lower.se_of_difference(upper)
+    return excess > chance + 1e-10 * max(abs(lower.estimate), lower.se)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from matplotlib.axes import Axes
 
-from dagovb.data.plots.canvas import canvas, label, literal
+from dagovb.data.plots.canvas import canvas, label, name_rows
 from dagovb.text import palette
 
 if TYPE_CHECKING:
@@ -31,8 +31,8 @@ def plot(result: Balance, ax: Axes | None) -> Axes:
         ax.plot(shown, row, marker, color=colour, markerfacecolor=fill, markersize=9, clip_on=False)
     ax.axvspan(-result.threshold, result.threshold, color=palette.GREY, alpha=0.15, linewidth=0)
     ax.axvline(0, color=palette.INK, linewidth=0.8, zorder=1)
-    ax.set_yticks(range(len(order)), [literal(name) for name in result.table.index[order]])
-    ax.set(xlim=(-edge, edge), ylim=(len(order) - 0.4, -0.6))
+    name_rows(ax, list(result.table.index[order]))
+    ax.set_xlim(-edge, edge)
     cut = f": the {len(order)} largest of {len(sizes):,}" if len(order) < len(sizes) else ""
     measure = (
         "Treated minus untreated, in SDs" if result.sizes else "Correlation with the treatment"
