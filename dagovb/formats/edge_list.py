@@ -41,11 +41,6 @@ def parse_edge_list(text: str) -> Draft:
     draft = Draft()
     header, rows = _split_header(rows)
     rows = _without_remarks(rows)
-    if not rows and not header:
-        raise DagovbError(
-            "There are no edges here. Give each a row of from, to and sign, with commas, "
-            "semicolons or tabs between them."
-        )
     columns = _named_columns(header, rows, draft) if header else _unnamed_columns(rows)
     votes = evidence(_cell(row, column) for row in rows for column in columns.weights)
     for row in rows:
@@ -113,28 +108,38 @@ def _split_header(rows: list[Row]) -> tuple[Row | None, list[Row]]:
     for index, row in enumerate(rows[:30]):
         if _weighted(row):
             break
-        below = rows[index + 1 :]
-        # "parent, child" may as well be an edge, and is one if either name comes up again.
-        names_ends = _titled(row, _FROM) and _titled(row, _TO)
-        if set(row.filled[2:]) & set(_titled(row, _WEIGHT)) or (
-            names_ends and (len(row.filled) > 2 or not _recurs(row, below))
-        ):
-            return row, [other for other in below if other.cells != row.cells]
+        if _is_header(row, rows[:index], rows):
+            return row, [other for other in rows[index + 1 :] if other.cells != row.cells]
     return None, rows
 
 
+def _is_header(row: Row, above: list[Row], rows: list[Row]) -> bool:
+    if set(row.filled[2:]) & set(_titled(row, _WEIGHT)):
+        return True
+    if not (_titled(row, _FROM) and _titled(row, _TO)):
+        return False
+    if len(row.filled) > 2 or row.first.lower() == "from":
+        return True
+    # "parent, child" may as well be an edge. It is one if it joins others, or follows them.
+    edges_above = [other for other in above if len(other.filled) > 1]
+    return not _recurs(row, rows) and all(
+        is_prose(other.first) and not _recurs(other, rows) for other in edges_above
+    )
+
+
 def _without_remarks(rows: list[Row]) -> list[Row]:
-    """The rows, less comments and the lone cells above and below the edges."""
-    rows = [row for row in rows if not is_note(row.cells[row.filled[0]]) or _weighted(row)]
-    edges = [index for index, row in enumerate(rows) if len(row.filled) > 1]
-    names = {cell for index in edges for cell in rows[index].cells}
+    """The rows, less comments and the lone cells above and below the edges that name no node."""
+    edges = [row for row in rows if len(row.filled) > 1 and not is_note(row.first)]
+    names = {row.cells[column] for row in edges for column in row.filled}
 
-    def is_remark(index: int, cell: str) -> bool:
-        return cell not in names and (index < edges[0] or (index > edges[-1] and is_prose(cell)))
+    def is_remark(row: Row) -> bool:
+        if len(row.filled) > 1:
+            return is_note(row.first) and not _weighted(row) and names.isdisjoint(row.cells)
+        parts = map(str.strip, re.split(f"[{SEPARATORS}→←↔]|<?->|<-", row.first))
+        outside = row.line < edges[0].line or (row.line > edges[-1].line and is_prose(row.first))
+        return is_note(row.first) or (outside and names.isdisjoint(parts))
 
-    if not edges:
-        return rows
-    return [row for i, row in enumerate(rows) if not is_remark(i, row.cells[row.filled[0]])]
+    return [row for row in rows if not is_remark(row)] if edges else rows
 
 
 def _named_columns(header: Row, rows: list[Row], draft: Draft) -> _Columns:
@@ -158,6 +163,11 @@ def _named_columns(header: Row, rows: list[Row], draft: Draft) -> _Columns:
 
 
 def _unnamed_columns(rows: list[Row]) -> _Columns:
+    if not any(len(row.filled) > 1 for row in rows):
+        raise DagovbError(
+            "There are no edges here. Give each a row of from, to and sign, with commas, "
+            "semicolons or tabs between them."
+        )
     first = min(row.filled[0] for row in rows)
     second = plain(_cell(rows[0], first + 1))
     target = first + (2 if second in _ARROWS or _NOT_ARROWS.fullmatch(second) else 1)
@@ -168,8 +178,8 @@ def _add_edge(draft: Draft, row: Row, columns: _Columns, votes: Counter[str]) ->
     source, target = _cell(row, columns.source), _cell(row, columns.target)
     if not source or not target:
         raise DagovbError(
-            f"{row.cells[row.filled[0]][:60]!r} is not an edge. Fill in both from and to, with a "
-            "comma, semicolon or tab between them."
+            f"{row.first[:60]!r} is not an edge. Fill in both from and to, with "
+            "the other rows' separator between them."
         )
     for cell in row.cells[columns.source], row.cells[columns.target]:
         if re.search("[\r\n]", cell) and set(cell) & set(SEPARATORS) and cell[0] != "'":

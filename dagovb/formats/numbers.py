@@ -9,7 +9,11 @@ from dagovb.errors import DagovbError
 DASHES = "-‐‑‒–—−"
 """What word processors make of a hyphen."""
 
-_PLAIN = str.maketrans(dict.fromkeys(DASHES, "-") | dict.fromkeys("\u00a0\u202f\u2009'’", " "))
+_PLAIN = str.maketrans(
+    dict.fromkeys(DASHES, "-")
+    | dict.fromkeys("\u00a0\u202f\u2009'’", " ")
+    | dict(zip("０１２３４５６７８９．，＋－", "0123456789.,+-", strict=True))
+)
 _SPELLINGS = {
     decimal: re.compile(
         rf"[+-]?(?:(?:[0-9]++|[1-9][0-9]{{0,2}}(?:[ {thousands}][0-9]{{3}})++|{lakhs})"
@@ -23,7 +27,7 @@ _SPELLINGS = {
 
 
 def plain(text: str) -> str:
-    """The text with a hyphen for every dash, and a space for each of its look-alikes."""
+    """The text with ASCII digits and signs, and a space for whatever else groups thousands."""
     return text if text.isascii() and "'" not in text else text.translate(_PLAIN)
 
 
@@ -45,16 +49,15 @@ def evidence(texts: Iterable[str]) -> Counter[str]:
 def as_plain_number(text: str, *witnesses: Counter[str]) -> str | None:
     """The number as Python writes it, or None if the text is no number.
 
-    1,234 can be read in two ways. The first body of `evidence` that agrees with itself decides,
+    1,234 can be read in two ways. The first body of `evidence` with a clear majority decides,
     but one stray 1,5 is too little to turn every 1.234 into a thousand.
     """
     found = readings(text)
     if len(set(found.values())) < 2:
         return next(iter(found.values()), None)
     for votes in witnesses:
-        if len(votes) == 1:
-            ((decimal, count),) = votes.items()
-            if decimal in text or count > 1:
+        for decimal, other in ".,", ",.":
+            if votes[decimal] > 3 * votes[other] + (decimal not in text):
                 return found[decimal]
     raise DagovbError(
         f"{text!r} could be {found['.']} or {found[',']}. Save the numbers with no thousands "

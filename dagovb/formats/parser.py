@@ -11,18 +11,13 @@ DOT adds `subgraph`, ports, lists with commas, and defaults in `node [...]` and 
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import pairwise, product
 
 from dagovb import limits
-from dagovb.errors import DagovbError, did_you_mean
-from dagovb.formats.attributes import (
-    MARK_SPELLINGS,
-    MODEL_KEYS,
-    WEIGHT_KEYS,
-    edge_meaning,
-    node_meaning,
-    weight_in,
-)
+from dagovb.errors import DagovbError
+from dagovb.formats.attributes import edge_meaning, node_meaning
+from dagovb.formats.brackets import read_brackets
 from dagovb.formats.draft import Draft
 from dagovb.formats.numbers import DASHES
 from dagovb.formats.tokens import Tokens
@@ -77,6 +72,7 @@ class _Parser:
         self.tokens, self.dot = tokens, tokens.dot
         self.draft = Draft()
         self.edge_count = self.attribute_count = 0
+        self.brackets = partial(read_brackets, tokens, self.draft.remarks)
         self.beside_another: dict[str, None] = {}
 
     def graph(self, *, wrapped: bool) -> Draft:
@@ -112,7 +108,7 @@ class _Parser:
             self.set_defaults("graph", {first: tokens.take_text("a value")}, scope)
             return
         if keyword in ("graph", "node", "edge") and tokens.kind == "[":
-            self.set_defaults(keyword, self.attributes(on_edge=keyword == "edge"), scope)
+            self.set_defaults(keyword, self.brackets(on_edge=keyword == "edge"), scope)
             return
         operands, arrows = [self.operand(scope, start, first)], []
         while tokens.kind in _ARROWS:
@@ -124,7 +120,7 @@ class _Parser:
             members.update(operand)
         if bare and first and not arrows and not scope.depth and self.shares_its_line(start):
             self.beside_another[first] = None
-        attributes = self.attributes(on_edge=bool(arrows))
+        attributes = self.brackets(on_edge=bool(arrows))
         try:
             if arrows:
                 self.add_edges(operands, arrows, {**scope.edge, **attributes})
@@ -172,42 +168,11 @@ class _Parser:
                 self.describe({name: None}, scope.node)
             except DagovbError as error:
                 self.tokens.fail(str(error), start)
+            if "\n" in name and "->" in name:
+                self.draft.remarks.append(f"{name[:60]!r} is one name. Is a quote left open?")
         while self.dot and self.tokens.skip(":"):
             self.tokens.take_text("a port")
         return name
-
-    def attributes(self, *, on_edge: bool) -> dict[str, str]:
-        """Read any lists in square brackets. A bare sign or number is given the key `sign`."""
-        tokens, found = self.tokens, dict[str, str]()
-        while tokens.skip("["):
-            while not tokens.skip("]"):
-                if tokens.skip(",") or tokens.skip(";"):
-                    continue
-                start = tokens.start
-                key = tokens.take_text("an attribute or a closing ]")
-                if tokens.skip("="):
-                    value = tokens.take_text("a value")
-                else:
-                    key, value = self.lone_attribute(key, start, on_edge)
-                if key in (*WEIGHT_KEYS, *MODEL_KEYS) and found.get(key, value) != value:
-                    tokens.fail(f"{found[key]!r} and {value!r} are both given. Keep one.", start)
-                found[key] = value
-        return found
-
-    def lone_attribute(self, text: str, start: int, on_edge: bool) -> tuple[str, str]:
-        if weight_in(text) is not None:
-            if re.fullmatch(r"\d,\d", self.tokens.source[start - 2 : start + 1]):
-                self.tokens.fail("A comma splits this number. Write 0.4, or quote a pair.", start)
-            if not on_edge:
-                self.tokens.fail("A sign or coefficient belongs after an edge: a -> b [+].", start)
-            return ("sign" if isinstance(weight_in(text), str) else "beta"), text
-        is_mark = text.lower() in MARK_SPELLINGS
-        if (on_edge or not is_mark) and len(self.draft.remarks) < 100:
-            cure = " Mark a node on its own." if is_mark else did_you_mean(text, MARK_SPELLINGS)
-            self.draft.remarks.append(
-                f"[{text}] means nothing on {'an edge' if on_edge else 'a node'}.{cure}"
-            )
-        return text, ""
 
     def set_defaults(self, keyword: str, attributes: dict[str, str], scope: _Scope) -> None:
         if keyword == "node":

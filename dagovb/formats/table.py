@@ -28,6 +28,10 @@ class Row(NamedTuple):
     def filled(self) -> list[int]:
         return [column for column, cell in enumerate(self.cells) if cell]
 
+    @property
+    def first(self) -> str:
+        return next(filter(None, self.cells))
+
 
 def separator_of(lines: Sequence[str]) -> str:
     """The separator that the first line declares, or else that splits the most lines alike."""

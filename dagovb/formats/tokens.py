@@ -9,7 +9,7 @@ from dagovb.formats.numbers import DASHES
 # \w lacks the combining marks that Hindi, Thai and decomposed accents are written with.
 _LETTER = r"[\w.\u0300-\u167f\u1681-\u1dff\u200c\u200d\u3099\u309a\ua66f-\uabed]"
 _BLANK = r"(?:[\s\ufeff\u200b]++|(?:\#|//)[^\n]*+|/\*.*?\*/)*+"
-_PASTED = r"""[“„”][^“”"\n]*+[”“"]|‘(?:[^’\n]|’(?=\w))*+’|'[^'\n]*+'|«[^»\n]*+»"""
+_PASTED = r"""[“„”][^“”"\n]*+[”“"]|‘(?:[^’\n]|’(?=\w))*+’|(?<!\w)'[^'\n]*+'|«[^»\n]*+»"""
 _NATIVE_TEXT = r'"(?:\\"|[^"])*+"'
 _DOT_TEXT = r'"(?:\\.|[^"\\])*+"'
 _TOKEN = rf"""{_BLANK}(?:
@@ -97,7 +97,7 @@ class Tokens:
                 "cause, <->."
             )
         if self.kind == "other" and self.text in "\"'“„‘«":
-            self.fail("This quote is never closed. Close it with one of the same kind.")
+            self.fail("This quote is never closed. Close it, or put the name in double quotes.")
         cure = " Put a name that holds it in double quotes." if self.kind in ("other", ":") else ""
         self.fail(f"Expected {wanted}, not {self.text[:40]!r}.{cure}")
 

@@ -3,11 +3,19 @@
 import math
 import re
 from collections import Counter
+from collections.abc import Iterable
 from typing import Any
 
 import pandas as pd
 
-from dagovb.data.reading.cells import is_missing, is_number, is_text, stripped, typed_columns
+from dagovb.data.reading.cells import (
+    distinct_texts,
+    is_missing,
+    is_number,
+    is_text,
+    stripped,
+    typed_columns,
+)
 from dagovb.errors import DagovbError
 from dagovb.formats.table import SEPARATORS, Row, is_note, is_prose
 from dagovb.text.phrases import listing
@@ -20,48 +28,55 @@ _MOST_NOTES = 100
 
 def find_header(rows: list[Row]) -> Row:
     """The first row that names every column in use. The first may go unnamed, as row labels do."""
-    table = [row for row in rows if len(row.filled) > 1 and not _is_comment(row)] or rows
     if len(rows) < 2:
         raise DagovbError("There is no table here. Give a row of column names, then the data.")
+    table = [row for row in rows if len(row.filled) > 1] or rows
     filled = Counter(column for row in table for column in row.filled)
     in_use = sorted(column for column, count in filled.items() if 2 * count > len(table))
-    numeric = [c for c in in_use if _mostly_numbers([row.cells[c : c + 1] for row in table[1:]])]
-    width = Counter(len(row.cells) for row in table).most_common(1)[0][0]
-    full = [r for r in table if set(in_use[1:]) <= set(r.filled) and r.filled[-1] < width] or table
-    header, *below = full
+    numeric = {c for c in in_use if _mostly_numbers(_column(table[1:50], c))}
 
-    def all_text(row: Row) -> bool:
-        cells = [row.cells[column] for column in numeric if column in row.filled]
-        return len(cells) > (len(in_use) > 2 and len(numeric) > 1) and not any(
-            is_number(cell) or is_missing(cell) for cell in cells
-        )
+    def over_numbers(row: Row) -> list[str]:
+        return [row.cells[column] for column in row.filled if column in numeric]
 
-    while below and all_text(below[0]) and below[0].line > header.last_line + 1:
-        header, *below = below  # a title as wide as the table, with an empty row under it
-    if below and len(numeric) > 1 and all_text(below[0]) and below[0].cells != header.cells:
+    def is_wording(row: Row) -> bool:
+        cells = over_numbers(row)
+        return not any(map(is_number, cells)) and not all(map(is_missing, cells))
+
+    def spans(row: Row) -> bool:
+        return set(in_use[1:]) <= set(row.filled) and not _is_comment(row)
+
+    place = next((place for place, row in enumerate(table) if spans(row)), 0)
+    while place + 1 < len(table) and is_wording(table[place + 1]):
+        row, following = table[place : place + 2]
+        apart = following.line > row.last_line + 1
+        if following.cells == row.cells or (not spans(following) and apart):
+            break
+        if not (spans(following) and (apart or len(row.cells) != len(following.cells))):
+            raise DagovbError(
+                f"Line {following.line} has text ({over_numbers(following)[0][:40]!r}) where the "
+                f"rows below have numbers. Keep one header row, and delete a title or units."
+            )
+        place += 1  # a title that its commas made as wide as the table
+    if not _could_be_names(over_numbers(table[place])):
         raise DagovbError(
-            f"Lines {header.line} and {below[0].line} both look like headers. Keep the one with "
-            "the column names, and delete the title or the units."
+            f"Line {table[place - 1].line} does not name every column of line {table[place].line}. "
+            "Name each one, and put double quotes around a cell that holds the separator."
+            if place
+            else f"Line {table[place].line} holds data. Put a row of column names above it."
         )
-    if numeric and not _could_be_names([header.cells[c] for c in numeric if c in header.filled]):
-        above = [row for row in table if row.line < header.line]
-        if above and above[-1].filled[-1] >= width:
-            return above[-1]  # its last columns are empty in most rows
-        raise DagovbError(
-            f"Line {above[-1].line} does not name every column of line {header.line}. Name each "
-            "one, and put double quotes around a cell that holds the separator."
-            if above
-            else f"Line {header.line} holds data. Put a row of column names above it."
-        )
-    return header
+    return table[place]
+
+
+def _column(rows: list[Row], column: int) -> list[str]:
+    return [row.cells[column] for row in rows if column < len(row.cells)]
 
 
 def _is_comment(row: Row) -> bool:
-    return is_note(row.cells[row.filled[0]]) and not row.cells[row.filled[0]].startswith("#")
+    return is_note(row.first) and not row.first.startswith("#")  # "# of children" is a name
 
 
-def _mostly_numbers(slices: list[list[str]]) -> bool:
-    cells = [cell for cells in slices[:50] for cell in cells if not is_missing(cell)]
+def _mostly_numbers(column: Iterable[str]) -> bool:
+    cells = [cell for cell in column if not is_missing(cell)]
     return 2 * sum(map(is_number, cells)) > len(cells)
 
 
@@ -96,7 +111,7 @@ def tidy(header: Row, cells: pd.DataFrame, votes: Counter[str], remarks: list[st
     _refuse_unsplit(cells)
     frame = _without_total(typed_columns(cells.reset_index(drop=True), votes, remarks))
     if len(frame) < size:
-        frame = typed_columns(frame, votes, [], whole=True)
+        frame = typed_columns(frame, Counter("."), [], whole=True)  # numbers are plain by now
     return frame
 
 
@@ -111,7 +126,7 @@ def _without_fillers(cells: pd.DataFrame, header: Row) -> pd.DataFrame:
 
 def _without_notes(cells: pd.DataFrame) -> pd.DataFrame:
     top = cells.head(50)
-    numeric = {c for c in cells if _mostly_numbers([[str(cell)] for cell in top[c].dropna()])}
+    numeric = {c for c in cells if _mostly_numbers(map(str, top[c].dropna()))}
     end = len(cells)
     while end > max(1, len(cells) - _MOST_NOTES) and _is_remark(cells.iloc[end - 1], numeric):
         end -= 1
@@ -132,29 +147,30 @@ def _is_remark(row: "pd.Series[Any]", numeric: set[Any]) -> bool:
 
 
 def _refuse_unsplit(cells: pd.DataFrame) -> None:
-    """Refuse rows that have run together into one cell."""
-    for name in cells:
-        if not is_text(cells[name]):
+    """Refuse cells that have run together, for want of a separator or of a closing quote."""
+    width = cells.shape[1]
+    for name, column in cells.items():
+        if not is_text(column):
             continue
-        if (
-            cells.shape[1] == 1
-            and re.search(r"\s", f"{name}")
-            and cells[name].astype(str).str.contains(r"\s").all()
-        ):
-            raise DagovbError("There is only one column. Separate cells with commas or tabs.")
-        for cell in cells[name].dropna().unique():
-            if isinstance(cell, str) and "\n" in cell and cells.shape[1] > 1:
-                lines = cell.splitlines()
-                if any(
-                    (lines[0] + lines[-1]).count(s) == cells.shape[1] - 1
-                    and all(line.count(s) == cells.shape[1] - 1 for line in lines[1:-1])
-                    and any(map(is_number, re.split(f"[{s}\r\n]", cell)))
-                    for s in SEPARATORS
-                ):
-                    raise DagovbError(
-                        f"In column {name!r}, the quote before {lines[0][:40]!r} runs on into the "
-                        "rows below. Close it, or remove it."
-                    )
+        texts = distinct_texts(column)
+        if width == 1 and all(re.search(r"\s", text) for text in [str(name), *texts]):
+            raise DagovbError("There is only one column. Separate the cells with commas or tabs.")
+        for text in texts:
+            if "\n" in text and _holds_rows(text.splitlines(), width):
+                raise DagovbError(
+                    f"In column {name!r}, the quote before {text.splitlines()[0][:40]!r} runs on "
+                    "into the rows below. Close it, or remove it."
+                )
+
+
+def _holds_rows(lines: list[str], width: int) -> bool:
+    """Whether the lines are whole rows, if the last is taken for the start of the first."""
+    rows = [lines[-1] + lines[0], *lines[1:-1]]
+    return any(
+        all(row.count(separator) == width - 1 for row in rows)
+        and any(is_number(cell) for line in lines for cell in line.split(separator))
+        for separator in SEPARATORS
+    )
 
 
 def _without_total(frame: pd.DataFrame) -> pd.DataFrame:

@@ -99,7 +99,7 @@ def read_stata(path: Path, remarks: list[str]) -> pd.DataFrame:
     with _opening("a Stata file"):
         frame = pd.read_stata(path, convert_categoricals=False, preserve_dtypes=False)
         with pd.read_stata(path, chunksize=1) as reader:
-            labelled = next(iter(reader)).select_dtypes("category") if len(frame) else []
+            labelled = next(iter(reader), frame).select_dtypes("category").columns
     coded = [name for name in labelled if frame[name].nunique() > 2]
     if coded:
         remarks.append(

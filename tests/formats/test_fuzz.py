@@ -1,0 +1,85 @@
+"""Seeded fuzzing. Set DAGOVB_FUZZ to a number of rounds for a longer run."""
+
+import contextlib
+import os
+import random
+from itertools import combinations
+from pathlib import Path
+
+import pygraphviz
+import pytest
+
+import dagovb as dv
+from dagovb.formats import to_text
+
+pytestmark = pytest.mark.filterwarnings("ignore::dagovb.DagovbWarning")
+
+ROUNDS = int(os.environ.get("DAGOVB_FUZZ", "300"))
+PIECES = [
+    *'ab1 \n\r\t\0\\\\""\'#&;,,:=+-−?@<>{}[]_.|“”→é\u00a0\ufeff\u2028',
+    *["->", "<->", "--", "//", "/*", "*/", "&#92;", "0.5", "1,234", "1e999", "dag", "digraph"],
+    *["node", "edge", "graph", "subgraph", "from", "to", "Note:", "sep=", "NA", "none", "invis"],
+]
+KEYS = ["label", "sign", "Beta", "dir", "style", "arrowhead", "e", "Latent", "observed", "_sign"]
+
+
+def noise(rng, most=4):
+    return "".join(rng.choices(PIECES, k=rng.randint(1, most)))
+
+
+def random_dag(rng):
+    def attributes():
+        values = [noise(rng), "", "true", "+", "0.5", "none", "invis"]
+        return {
+            rng.choice([*KEYS, noise(rng)]): rng.choice(values) for _ in range(rng.randrange(3))
+        }
+
+    def edges():
+        weights = ["+", "-", "?", 0.0, 1.234, rng.gauss(0, 1) * 10 ** rng.randint(-20, 20)]
+        pairs = [pair for pair in combinations(names, 2) if rng.random() < 0.4]
+        return [(*pair, rng.choice(weights), attributes()) for pair in pairs]
+
+    names = list(dict.fromkeys(noise(rng) for _ in range(5)))
+    return dv.DAG(
+        edges(),
+        bidirected=edges(),
+        nodes={name: attributes() for name in names},
+        attributes=attributes(),
+        treatment=names[0],
+        outcome=names[1:3],
+        **{mark: rng.sample(names, 1) for mark in ("latent", "selected", "adjusted")},
+    )
+
+
+@pytest.mark.parametrize("name", ["g.dag", "g.dot", "g.csv", "g.tsv"])
+def test_what_is_written_reads_back_equal(name):
+    rng = random.Random(name)
+    for _ in range(ROUNDS):
+        dag = random_dag(rng)
+        dv.write(dag, name)
+        kept = dv.DAG(edge[:3] for edge in dag.edges) if name.endswith("sv") else dag
+        assert dv.read(name) == kept, to_text(dag)
+
+
+def test_graphviz_opens_the_dot_that_is_written():
+    rng = random.Random(0)
+    for _ in range(ROUNDS // 3):
+        dag = random_dag(rng)
+        theirs = pygraphviz.AGraph(string=to_text(dag, "dot"))
+        assert (len(theirs), theirs.number_of_edges()) == (
+            len(dag.nodes),
+            len(dag.edges + dag.bidirected),
+        )
+
+
+@pytest.mark.parametrize("extension", ["dag", "dot", "csv"])
+def test_any_text_gives_a_dag_or_our_error(extension):
+    rng, path, opened = random.Random(extension), Path(f"g.{extension}"), 0
+    for _ in range(ROUNDS):
+        valid = to_text(random_dag(rng), extension)
+        cut = rng.randrange(len(valid))
+        for text in noise(rng, 20), valid[:cut] + noise(rng) + valid[cut + rng.randrange(9) :]:
+            path.write_bytes(text.encode())
+            with contextlib.suppress(dv.DagovbError):
+                opened += isinstance(dv.read(path), dv.DAG)
+    assert 0 < opened < 2 * ROUNDS

@@ -1,0 +1,70 @@
+"""Files that users have saved must open in every later release. Add to these; never edit them."""
+
+from pathlib import Path
+
+import pytest
+
+import dagovb as dv
+from dagovb.formats import to_text
+
+GRAPH = dv.DAG(
+    [
+        ("x", "y", "+"),
+        ("node", "x", 1e-05, {"label": "weak", "pos": "1,2"}),
+        ('say "é"', "y", "-", {"sign": "mere text"}),
+        ("x", "C:\\", "?", {"label": "0.5"}),
+    ],
+    bidirected=[("x", "y", -0.25)],
+    nodes={
+        "x": {"kind": "logistic", "intercept": -10, "pos": "0,1.5"},
+        "y": {"noise_sd": 2, "label": "Pay"},
+        "node": {"eps": 0.5, "source": "yes"},
+        "C:\\": {"kind": "threshold", "share": 0.3},
+        "2020.1": {},
+    },
+    treatment="x",
+    outcome="y",
+    latent="node",
+    selected="C:\\",
+    adjusted='say "é"',
+    attributes={"bb": "0,0,1,1"},
+)
+
+NATIVE = r"""dag {
+bb="0,0,1,1"
+x [exposure,kind="logistic",intercept="-10.0",pos="0,1.5"]
+y [outcome,noise_sd="2.0",label="Pay"]
+"node" [latent,eps="0.5",_source="yes"]
+"C:&#92;" [selected,kind="threshold",share="0.3"]
+2020.1
+"say \"é\"" [adjusted]
+x -> y [sign="+"]
+"node" -> x [beta="1e-05",label="weak",pos="1,2"]
+"say \"é\"" -> y [sign="-",_sign="mere text"]
+x -> "C:&#92;" [label="0.5"]
+x <-> y [beta="-0.25"]
+}
+"""
+
+DOT = r"""digraph {
+  bb="0,0,1,1";
+  x [exposure="true",kind="logistic",intercept="-10.0",pos="0,1.5"];
+  y [outcome="true",noise_sd="2.0",label="Pay"];
+  "node" [latent="true",eps="0.5",_source="yes"];
+  "C:&#92;" [selected="true",kind="threshold",share="0.3"];
+  "2020.1";
+  "say \"é\"" [adjusted="true"];
+  x -> y [label="+"];
+  "node" -> x [beta="1e-05",label="weak",pos="1,2"];
+  "say \"é\"" -> y [label="-",_sign="mere text"];
+  x -> "C:&#92;" [_label="0.5"];
+  x -> y [dir="both",label="-0.25"];
+}
+"""
+
+
+@pytest.mark.parametrize(("extension", "text"), [("dag", NATIVE), ("dot", DOT)], ids=["dag", "dot"])
+def test_a_saved_file_opens_and_is_what_we_write(extension, text):
+    Path(f"saved.{extension}").write_text(text, encoding="utf-8")
+    assert dv.read(f"saved.{extension}") == GRAPH
+    assert to_text(GRAPH, extension) == text
