@@ -24,7 +24,25 @@ class Batch:
     weights: Floats
     noise_sd: Floats
 
-    def bias(self, regression: Regression) -> tuple[Floats, Floats]:
+    @classmethod
+    def of(cls, models: Sequence[Model]) -> "Batch":
+        nodes = list(models[0].weights)
+        edges = [(parent, node) for node in nodes for parent in sorted(models[0].weights[node])]
+        weights = np.array([[model.weights[v][u] for u, v in edges] for model in models]).T
+        return cls(
+            nodes, edges, weights, np.array([[m.noise_sd[v] for m in models] for v in nodes])
+        )
+
+    def clarity(self, regression: Regression, baseline: Regression | None = None) -> Floats:
+        """The bias, less the `baseline`'s, in standard errors. A model that overflows scores 0."""
+        with np.errstate(all="ignore"):
+            bias, error = self._bias(regression)
+            if baseline:
+                base, base_error = self._bias(baseline)
+                bias, error = bias - base, error + base_error
+            return np.nan_to_num(bias / error, posinf=0, neginf=0)
+
+    def _bias(self, regression: Regression) -> tuple[Floats, Floats]:
         """Each model's bias, and the standard error that one row of data would leave."""
         index = {node: position for position, node in enumerate(self.nodes)}
         x, y, given = regression.x, regression.y, regression.given
@@ -47,10 +65,9 @@ class Batch:
             effect = np.zeros(models)
         loadings[:, -2] -= effect * loadings[:, -3]
         noises = (loadings[:, :-1] * self.noise_sd[:, None]).transpose(2, 0, 1)
-        triangle = np.linalg.qr(noises, mode="r")
-        return triangle[:, -2, -1] / triangle[:, -2, -2], abs(
-            triangle[:, -1, -1] / triangle[:, -2, -2]
-        )
+        # The last corner of R holds x and y, both net of the controls.
+        corner = np.asarray(np.linalg.qr(noises, mode="r"))[:, -2:, -2:]
+        return corner[:, 0, 1] / corner[:, 0, 0], abs(corner[:, 1, 1] / corner[:, 0, 0])
 
     def model(self, column: int) -> Model:
         """One model, rounded to three digits."""

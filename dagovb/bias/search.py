@@ -116,7 +116,8 @@ class Search:
         entered: dict[tuple[int, int, bool], int | None] = {}
         for index, (vertex, sign, previous, _) in enumerate(queue):
             is_equation, options = vertex & 1, entries[vertex]
-            if is_equation and previous != vertex - 1 and vertex not in turning_points:
+            from_parent = is_equation and previous != vertex - 1 and not (from_x and index == 0)
+            if from_parent and vertex not in turning_points:
                 options = {vertex - 1: 1} if vertex - 1 in options else {}
             self._steps += len(options)
             for following, entry in options.items():

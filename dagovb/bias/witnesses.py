@@ -72,7 +72,7 @@ class WitnessSearch:
         for start in range(0, sizes.shape[1], self.models_at_once):
             part = slice(start, start + self.models_at_once)
             batch = Batch(self.nodes, self.edges, weights[:, part], noise_sd[:, part])
-            clarity = self._clarity(batch)
+            clarity = batch.clarity(self.regression, self.baseline)
             for sign in (sign for sign in wanted if sign not in found):
                 best = (c for c in np.argsort(-sign * clarity) if sign * clarity[c] > 0)
                 for model in map(batch.model, islice(best, _CANDIDATES_CHECKED)):
@@ -82,15 +82,6 @@ class WitnessSearch:
             if len(found) == len(wanted):
                 break
         return found
-
-    def _clarity(self, batch: Batch) -> Floats:
-        """The bias in standard errors. A model that overflows scores 0."""
-        with np.errstate(all="ignore"):
-            bias, error = batch.bias(self.regression)
-            if self.baseline:
-                base, base_error = batch.bias(self.baseline)
-                bias, error = bias - base, error + base_error
-            return np.nan_to_num(bias / error, posinf=0, neginf=0)
 
     def _values(self, model: Model) -> Iterator[Decimal]:
         """The bias if all nodes are linear, and then with the DAG's binary nodes as they are."""

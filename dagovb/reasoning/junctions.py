@@ -40,7 +40,7 @@ def colliders(question: Question) -> tuple[dict[str, Path], bool]:
     graph, x, y = question.graph, question.treatment, question.outcome
     from_x = reach(graph, [x], (), within=Outside({y})).nodes
     from_y = reach(graph, [y], (), within=Outside({x})).nodes
-    found, work = {}, 0
+    found, work = dict[str, Path](), 0
     for node in graph.in_order((from_x & from_y) - {x, y}):
         parents = graph.parents[node].keys()
         if len(parents & (from_x | from_y)) < 2 or not (parents & from_x and parents & from_y):

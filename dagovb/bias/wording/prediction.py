@@ -24,7 +24,7 @@ _HEADLINES = {
 
 
 def headline(bias: Prediction) -> str:
-    return f"{_HEADLINES[bias.sign]} {_setting(bias)}."
+    return f"{capital(_setting(bias))}: {_HEADLINES[bias.sign].lower()}."
 
 
 def explain(bias: Prediction, most_paths: int = 6) -> list[Block]:

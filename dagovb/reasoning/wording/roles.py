@@ -58,27 +58,30 @@ _ROLES = {
 
 
 def explain(roles: Classification) -> list[Block]:
-    links = [f"the hidden cause behind {a} ↔ {b}" for a, b in roles.hidden_confounders]
-    confounders = listing([*_marked(roles, roles.confounders), *links]) or "none"
+    hidden = "only hidden ones" if roles.hidden_confounders else "none"
+    confounders = listing(_marked(roles, roles.confounders)) or hidden
     answer = f"Confounders: {confounders}. Bad controls: {listing(roles.bad_controls) or 'none'}."
     return [Answer(answer), Bullets(bullets(roles)), *notes(roles)]
 
 
 def bullets(roles: Classification) -> list[str]:
-    """A line for each role that some node has."""
-    lines = []
+    return [
+        f"{names}: {title}. {reason}; controlling {consequence}."
+        for names, title, reason, consequence in grouped(roles)
+    ]
+
+
+def grouped(roles: Classification) -> list[tuple[str, str, str, str]]:
+    """For each role that some node has: the nodes, the role, why, and what controlling does."""
+    groups = []
     for role, (title, _, _) in _ROLES.items():
         if nodes := roles.members[role]:
-            subject = "It" if len(nodes) == 1 else "Each"
-            reason = _reason(roles, role, next(iter(nodes)) if len(nodes) == 1 else None)
-            control = (
-                "Controlling" if nodes - roles.question.dag.latent else "If measured, controlling"
+            only = next(iter(nodes)) if len(nodes) == 1 else None
+            reason = f"{'It' if only else 'Each'} {_reason(roles, role, only)}"
+            groups.append(
+                (listing(_marked(roles, nodes)), title, reason, _consequence(roles, role))
             )
-            lines.append(
-                f"{listing(_marked(roles, nodes))}: {title}. {subject} {reason}. "
-                f"{control} {_consequence(roles, role)}."
-            )
-    return lines
+    return groups
 
 
 def notes(roles: Classification) -> list[Block]:
@@ -88,6 +91,8 @@ def notes(roles: Classification) -> list[Block]:
         lines.append(f"The outcome, {y}, causes the treatment, {x}. Are the two swapped?")
     elif not question.causal:
         lines.append(f"No causal path leads from {x} to {y}, so the true effect is 0.")
+    if links := [f"{a} ↔ {b}" for a, b in roles.hidden_confounders]:
+        lines.append(f"Back-door paths also run through the hidden causes of {listing(links)}.")
     if question.dag.selected:
         lines.append(
             f"These roles hold in the whole population. Selection on "

@@ -1,0 +1,119 @@
+"""One function for each command. Each imports only what it needs, to start quickly."""
+
+import os
+import sys
+from argparse import Namespace
+from typing import Any
+
+import dagovb as dv
+from dagovb.cli.output import print_json, show
+from dagovb.errors import DagovbError
+from dagovb.formats import to_text
+from dagovb.graph.dag import DAG
+
+
+def analyze(given: Namespace) -> None:
+    from dagovb.present import analysis, report
+
+    if given.out:
+        report.writer_for(given.out)  # refuse a wrong extension before the work
+    result = analysis.analyze(
+        _graph(given),
+        given.controls,
+        effect=given.effect,
+        data=dv.read_data(given.data) if given.data else None,
+        simulation=not given.no_verify,
+        seed=given.seed,
+        **_regression_options(given),
+    )
+    if given.out:
+        report.Report(result).save(given.out)
+    show(result, given.json)
+
+
+def check(given: Namespace) -> int:
+    result = dv.check(_graph(given), given.controls, effect=given.effect)
+    show(result, given.json)
+    return 0 if result.valid else 1
+
+
+def sets(given: Namespace) -> None:
+    from dagovb.present.choices import choices
+
+    options = {"include": given.include, "exclude": given.exclude, "limit": given.limit}
+    show(choices(_graph(given), effect=given.effect, **options), given.json)
+
+
+def simulate(given: Namespace) -> None:
+    from dagovb.simulation.blocks import Simulation
+    from dagovb.simulation.export import export
+
+    try:
+        do = {node: float(value) for node, value in given.do}
+    except ValueError as error:
+        raise DagovbError(f"--do takes numbers, as in x=1: {error}.") from error
+    simulation = Simulation(_graph(given), given.n, given.seed, do, given.include_latent)
+    export(simulation, given.out or sys.stdout.buffer, as_json=given.json)
+
+
+def draw(given: Namespace) -> None:
+    diagram = dv.draw(
+        _graph(given),
+        given.controls,
+        effect=given.effect,
+        legend=not given.no_legend,
+        caption=not given.no_caption,
+        use_pos=not given.ignore_pos,
+    )
+    if given.out:
+        diagram.save(given.out)
+    if given.json:
+        print_json(diagram.to_dict())
+    elif not given.out:
+        print(diagram.source.rstrip("\n"))
+
+
+def convert(given: Namespace) -> None:
+    dag, target = _graph(given), given.out or given.target
+    if target:
+        dv.write(dag, target)
+    if given.json:
+        print_json({"file": target} if target else {"text": to_text(dag, given.to)})
+    elif not target:
+        print(to_text(dag, given.to).rstrip("\n"))
+
+
+def ovb(given: Namespace) -> None:
+    if not (path := given.data or given.file):
+        raise DagovbError("Name the data file: dagovb ovb DATA --outcome Y --treatment X ...")
+    result = dv.ovb(
+        dv.read_data(path),
+        given.outcome,
+        given.treatment,
+        given.omitted,
+        given.controls,
+        dag=dv.read(given.dag) if given.dag else None,
+        **_regression_options(given),
+    )
+    show(result, given.json)
+
+
+def _graph(given: Namespace) -> DAG:
+    dag = dv.read(given.graph, treatment=given.treatment, outcome=given.outcome)
+    out = getattr(given, "out", None)
+    if (
+        given.command != "convert"
+        and out
+        and os.path.exists(out)
+        and os.path.samefile(out, given.graph)
+    ):
+        raise DagovbError(f"--out {out} would overwrite the graph. Choose another name.")
+    return dv.standardize(dag) if getattr(given, "standardize", False) else dag
+
+
+def _regression_options(given: Namespace) -> dict[str, Any]:
+    columns: dict[str, list[str]] = {}
+    for node, column in given.columns:
+        columns.setdefault(node, []).append(column)
+    options = {name: getattr(given, name) for name in ("treated", "weights", "cluster", "se")}
+    return {name: value for name, value in (options | {"columns": columns}).items() if value}

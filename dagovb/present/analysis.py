@@ -1,0 +1,111 @@
+"""The whole job at once: every question that a user would ask of one DAG and one control set."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from dagovb.bias.bounds import Bracket, bracket
+from dagovb.bias.prediction import Prediction, predict_bias
+from dagovb.errors import DagovbError
+from dagovb.graph.dag import DAG
+from dagovb.graph.node import Names
+from dagovb.present import wording
+from dagovb.reasoning.front_door import FrontDoor, front_door
+from dagovb.reasoning.instruments import Instruments, instruments
+from dagovb.reasoning.question import Effect
+from dagovb.reasoning.roles import Classification, classify
+from dagovb.reasoning.validity import Check, check
+from dagovb.simulation.verification import Verification, verify
+from dagovb.text.document import Block
+from dagovb.text.result import Result
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from dagovb.data.estimate import Estimate
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Analysis(Result):
+    """Roles, check, predicted bias and verification; given data, the estimate as well.
+
+    Where no control set is valid, there are also `bounds`, `instruments` and a `front_door`.
+    """
+
+    roles: Classification
+    check: Check
+    bias: Prediction
+    verification: Verification | None
+    why_unverified: str
+    estimate: Estimate | None
+
+    facts = (
+        "treatment", "outcome", "effect", "controls", "bias", "check", "roles", "bounds",
+        "instruments", "front_door", "verification", "estimate",
+    )  # fmt: skip
+
+    @property
+    def dag(self) -> DAG:
+        return self.check.question.dag
+
+    @property
+    def treatment(self) -> str:
+        return self.check.question.treatment
+
+    @property
+    def outcome(self) -> str:
+        return self.check.question.outcome
+
+    @property
+    def effect(self) -> Effect:
+        return self.check.question.effect
+
+    @property
+    def controls(self) -> tuple[str, ...]:
+        return self.check.controls
+
+    @cached_property
+    def bounds(self) -> Bracket | None:
+        return bracket(self.dag, effect=self.effect) if self.check.obstacle else None
+
+    @cached_property
+    def instruments(self) -> Instruments | None:
+        return instruments(self.dag, effect=self.effect) if self.check.obstacle else None
+
+    @cached_property
+    def front_door(self) -> FrontDoor | None:
+        return front_door(self.dag) if self.check.obstacle and self.effect == "total" else None
+
+    def explain(self) -> list[Block]:
+        return wording.on_one_screen(self)
+
+
+def analyze(
+    dag: DAG,
+    controls: Names | None = None,
+    *,
+    effect: Effect = "total",
+    data: pd.DataFrame | None = None,
+    simulation: bool = True,
+    seed: int = 0,
+    **data_options: Any,
+) -> Analysis:
+    """`data_options` go to `estimate`, which picks its own controls if none are named or marked."""
+    fitted = None
+    if data is not None:
+        from dagovb.data.estimate import estimate
+
+        fitted = estimate(dag, data, controls, effect=effect, **data_options)
+    elif data_options:
+        raise DagovbError(f"{min(data_options)}= is not an option here, or it needs data.")
+    checked = check(dag, controls, effect=effect)
+    bias = predict_bias(dag, checked.controls, effect=effect)
+    verification, why_unverified = None, ""
+    if simulation:
+        try:
+            verification = verify(dag, checked.controls, effect=effect, seed=seed)
+        except DagovbError as error:  # the verdict stands even if the model can't be simulated
+            why_unverified = str(error)
+    return Analysis(classify(dag), checked, bias, verification, why_unverified, fitted)

@@ -1,0 +1,97 @@
+"""An analysis in words: on one screen, or in full for a report."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from dagovb.bias.wording import bounds as bounds_wording
+from dagovb.bias.wording import prediction as bias_wording
+from dagovb.reasoning.wording import roles as roles_wording
+from dagovb.reasoning.wording import validity as check_wording
+from dagovb.simulation import wording as simulation_wording
+from dagovb.text.document import Block, Bullets, Heading, Table
+from dagovb.text.phrases import listing
+
+if TYPE_CHECKING:
+    from dagovb.present.analysis import Analysis
+
+ASSUMPTIONS = "All of this holds under this DAG and linear effects."
+
+
+def on_one_screen(analysis: Analysis) -> list[Block]:
+    check, verification = analysis.check, analysis.verification
+    faults = check_wording.faults(check)
+    verdict = "These controls are valid." if check.controls else "No controls are needed."
+    if not check.valid:
+        verdict = "These controls are invalid." if check.controls else ""
+    controls = [verdict, Bullets(faults) if faults else "", *check_wording.advice(check)]
+    return [
+        *bias_wording.explain(analysis.bias, most_paths=4),
+        *_section("Controls", controls),
+        *_section("Other ways to the effect", _ways_out(analysis)),
+        *_section("Roles", [*_roles(analysis), *_role_notes(analysis)]),
+        *_section("Simulation", simulation_wording.brief(verification) if verification else []),
+        *_section("Simulation", [analysis.why_unverified]),
+        *_section("Your data", analysis.estimate.explain() if analysis.estimate else []),
+        ASSUMPTIONS,
+    ]
+
+
+def in_full(analysis: Analysis) -> list[Block]:
+    """All that follows a report's answer and diagram."""
+    bias, verification = analysis.bias, analysis.verification
+    ways_out = [analysis.bounds, analysis.instruments, analysis.front_door]
+    return [
+        *_section("The bias, path by path", bias_wording.explain(bias, most_paths=12)[1:]),
+        *_section("The controls", analysis.check.explain()),
+        *_section(
+            "Other ways to the effect",
+            [block for way in ways_out if way is not None for block in way.explain()],
+        ),
+        *_section("Roles", [*_roles_table(analysis), *_role_notes(analysis)]),
+        *_section("Simulation", verification.explain() if verification else []),
+        *_section("Simulation", [analysis.why_unverified]),
+        *_section("Estimates", analysis.estimate.explain() if analysis.estimate else []),
+        *_section("In a paragraph", [bias.paragraph]),
+    ]
+
+
+def _section(title: str, blocks: list[Block]) -> list[Block]:
+    return [Heading(title), *filter(None, blocks)] if any(blocks) else []
+
+
+def _ways_out(analysis: Analysis) -> list[Block]:
+    if analysis.bounds is None:
+        return []
+    found = [
+        f"{item.instrument} (given {listing(item.given)})" if item.given else item.instrument
+        for item in analysis.instruments or ()
+    ]
+    lines = [
+        bounds_wording.answer(analysis.bounds),
+        f"Instruments: {listing(found, most=5) or 'none found'}.",
+    ]
+    if door := analysis.front_door:
+        held = f", with {listing(door.controls)} held fixed" if door.controls else ""
+        lines.append(f"Front door: through {listing(door.mediators)}{held}.")
+    elif analysis.effect == "total":
+        lines.append("Front door: none found.")
+    return [Bullets(lines)]
+
+
+def _roles(analysis: Analysis) -> list[Block]:
+    lines = roles_wording.bullets(analysis.roles)
+    return [Bullets(lines)] if lines else []
+
+
+def _roles_table(analysis: Analysis) -> list[Block]:
+    rows = roles_wording.grouped(analysis.roles)
+    header = ["variables", "role", "why", "controlling for one"]
+    return [Table(header, rows, text_columns=4)] if rows else []
+
+
+def _role_notes(analysis: Analysis) -> list[Block]:
+    notes = roles_wording.notes(analysis.roles)
+    if analysis.effect == "direct" and analysis.roles.members["mediator"]:
+        notes.append("These roles are for the total effect. A direct effect needs mediators held.")
+    return notes

@@ -1,0 +1,140 @@
+"""Rows from the structural equations, one node after another."""
+
+import math
+import os
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from statistics import NormalDist
+from typing import TypeVar
+
+import numpy as np
+
+from dagovb.bias.batch import Floats
+from dagovb.bias.population import Model
+from dagovb.errors import DagovbError
+from dagovb.graph.dag import DAG
+from dagovb.simulation.arguments import stream
+from dagovb.text.phrases import listing
+
+_BLOCK_CELLS = 1 << 18  # small enough to stay in the processor's cache
+_PILOT_CELLS, _PILOT_ROWS = 20_000_000, 1_000_000
+_RAREST_SELECTION = 1e-4
+
+Job = TypeVar("Job")
+Done = TypeVar("Done")
+
+
+@dataclass(frozen=True)
+class Intervention:
+    """Nodes set to a value; and the `seers` get `disguise(value)` in place of the `source`'s."""
+
+    do: Mapping[str, float] = field(default_factory=dict)
+    source: str = ""
+    seers: Collection[str] = ()
+    disguise: Callable[[Floats], Floats] = np.asarray
+
+
+_NO_INTERVENTION = Intervention()
+
+
+class Sampler:
+    """Draws an ancestral set of `nodes`, in causal order, from a fully numeric DAG."""
+
+    def __init__(self, dag: DAG, nodes: Iterable[str]) -> None:
+        self.dag, self.model = dag, Model.of(dag, nodes)
+        self.row_of = {node: row for row, node in enumerate(self.model.weights)}
+        self.block_rows = max(1024, _BLOCK_CELLS // max(1, len(self.row_of)))
+        self._selected = [self.row_of[node] for node in sorted(dag.selected)]
+        self._equations = [
+            (
+                node,
+                dag.kind(node),
+                dag.attributes_of(node).get("intercept", 0.0),
+                [(self.row_of[parent], weight) for parent, weight in sorted(parents.items())],
+            )
+            for node, parents in self.model.weights.items()
+        ]
+        self._cuts = self._gaussian_cuts()
+        if any(kind == "threshold" and v not in self._cuts for v, kind, _, _ in self._equations):
+            self.population(min(_PILOT_ROWS, _PILOT_CELLS // len(self.row_of)), stream(0, 1))
+
+    def population(
+        self, count: int, random: np.random.Generator, change: Intervention = _NO_INTERVENTION
+    ) -> Floats:
+        """A row of `count` values for each node, before any selection."""
+        values = random.standard_normal((len(self.row_of), count))
+        scratch = np.empty(count)
+        with np.errstate(all="ignore"):
+            for row, (node, kind, intercept, parents) in zip(values, self._equations, strict=True):
+                if kind == "logistic":
+                    row[:] = random.logistic(size=count)
+                elif self.model.noise_sd[node] != 1:
+                    row *= self.model.noise_sd[node]
+                if intercept:
+                    row += intercept
+                for parent, weight in parents:
+                    seen = values[parent]
+                    if node in change.seers and parent == self.row_of[change.source]:
+                        seen = change.disguise(seen)
+                    row += np.multiply(seen, weight, out=scratch)
+                if kind != "linear":
+                    row[:] = row > (self._cut(node, row) if kind == "threshold" else 0)
+                if node in change.do:
+                    row[:] = change.do[node]
+            if not math.isfinite(values.sum()):
+                node = list(self.row_of)[np.argmin(np.isfinite(values.sum(axis=1)))]
+                raise DagovbError(f"The values of {node!r} overflow. Use smaller coefficients.")
+        return values
+
+    def sample(
+        self, count: int, random: np.random.Generator, change: Intervention = _NO_INTERVENTION
+    ) -> Floats:
+        """As `population`, but only of units in which every selected node is 1."""
+        if not self._selected:
+            return self.population(count, random, change)
+        parts, kept, drawn = [], 0, 0
+        while kept < count:
+            values = self.population(self.block_rows, random, change)
+            parts.append(values[:, (values[self._selected] == 1).all(axis=0)])
+            kept, drawn = kept + parts[-1].shape[1], drawn + self.block_rows
+            if kept + 20 < drawn * _RAREST_SELECTION:
+                raise DagovbError(
+                    f"Selection on {listing(self.dag.selected)} kept {kept} of {drawn:,} rows, "
+                    "too few to simulate. Raise the share, or the intercept of a logistic node."
+                )
+        return np.concatenate(parts, axis=1)[:, :count]
+
+    def _gaussian_cuts(self) -> dict[str, float]:
+        """The exact cut of each threshold node that has no binary ancestor."""
+        means, cuts = dict[str, float](), {}
+        for node, kind, intercept, _ in self._equations:
+            parents = self.model.weights[node]
+            if parents.keys() <= means.keys():
+                mean = intercept + sum(weight * means[u] for u, weight in sorted(parents.items()))
+                if kind == "linear":
+                    means[node] = mean
+                elif kind == "threshold":
+                    variance = self.model.explained_variance(node) + self.model.noise_sd[node] ** 2
+                    cuts[node] = mean - NormalDist().inv_cdf(self._share(node)) * math.sqrt(
+                        variance
+                    )
+        return cuts
+
+    def _cut(self, node: str, index: Floats) -> float:
+        """Other cuts are set once, by the first draw: the constructor's large pilot sample."""
+        if node not in self._cuts:
+            self._cuts[node] = float(np.quantile(index, 1 - self._share(node)))
+        return self._cuts[node]
+
+    def _share(self, node: str) -> float:
+        return float(self.dag.attributes_of(node).get("share", 0.5))
+
+
+def in_threads(work: Callable[[Job], Done], jobs: Sequence[Job]) -> Iterator[Done]:
+    """The results in order. Each job has its own random stream, so threads change nothing."""
+    if len(jobs) < 2:
+        yield from map(work, jobs)
+        return
+    with ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as pool:
+        yield from pool.map(work, jobs)

@@ -1,0 +1,160 @@
+"""One numeric model on trial: many samples from its equations, and a regression on each."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+
+import numpy as np
+
+from dagovb.bias.batch import Floats
+from dagovb.bias.regression import Regression
+from dagovb.graph.dag import DAG
+from dagovb.reasoning.question import Effect, Question
+from dagovb.simulation.arguments import stream
+from dagovb.simulation.sampler import Intervention, Sampler, in_threads
+
+ERROR_RATE = 1e-5
+"""How often an interval misses the bias."""
+MARGIN = 0.05
+"""A bias counts as none below this share of sd(outcome's residual) / sd(treatment's residual)."""
+
+_LOST_TO_ROUNDING = 1e-5  # a residual's sd, as a share of the variable's
+_NUDGE = 0.1  # of the treatment's sd
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """What the regressions gave in one `model`. The `interval` is for the bias."""
+
+    model: DAG
+    true_effect: float
+    mean_estimate: float
+    interval: tuple[float, float]
+    margin: float
+    estimates: Floats = field(repr=False)
+
+    @property
+    def bias(self) -> float:
+        return self.mean_estimate - self.true_effect
+
+    @property
+    def observed(self) -> str:
+        """The sign shown: "+", "-", "0" (the interval lies within the margin) or "?"."""
+        low, high = self.interval
+        if low > 0 or high < 0:
+            return "+" if low > 0 else "-"
+        return "0" if -self.margin < low and high < self.margin else "?"
+
+
+def run_trial(
+    model: DAG,
+    controls: tuple[str, ...],
+    effect: Effect,
+    *,
+    n: int,
+    samples: int,
+    seed: tuple[int, int],
+    advance: Callable[[int], object],
+) -> Trial:
+    question = Question.of(model, effect)
+    regression = Regression.of(question, controls)
+    sampler = Sampler(model, regression.nodes)
+    names = [*sorted(regression.given - model.selected), regression.x, regression.y]
+    rows = [sampler.row_of[name] for name in names]
+    continuous = np.array([model.kind(name) == "linear" for name in names])
+    at_once = max(1, sampler.block_rows // n)
+    known_effect = _known_effect(sampler, question, regression)
+
+    def batch(start: int) -> tuple[Floats, Floats, Floats, Floats]:
+        count, random = min(at_once, samples - start), partial(stream, seed[0], 3, seed[1], start)
+        values = sampler.sample(count * n, random(0))[rows]
+        means = values.mean(axis=1)
+        data = (values - means[:, None]).reshape(len(rows), count, n).swapaxes(0, 1)
+        products, sums = data @ data.swapaxes(1, 2), data.sum(axis=2)
+        estimates, _ = _slopes(products - sums[:, :, None] * sums[:, None] / n, continuous)
+        if known_effect is None:
+            gaps = _outcome_gaps(sampler, question, values[-2], partial(random, 1))
+            return estimates, products.sum(axis=0), means, gaps.reshape(count, n).mean(axis=1)
+        return estimates, products.sum(axis=0), means, np.full(count, known_effect)
+
+    parts, truths = [], []
+    pooled, centre, seen = np.zeros((len(rows), len(rows))), np.zeros(len(rows)), 0
+    for estimates, products, means, truth in in_threads(batch, range(0, samples, at_once)):
+        added, gap = len(estimates), means - centre
+        pooled += products + np.outer(gap, gap) * n * seen * added / (seen + added)
+        seen += added
+        centre += gap * added / seen
+        parts.append(estimates)
+        truths.append(truth)
+        advance(added)
+    (pooled_estimate,), (scale,) = _slopes(pooled[None], continuous)
+    return _summary(model, np.concatenate(parts), np.concatenate(truths), pooled_estimate, scale)
+
+
+def _summary(model: DAG, estimates: Floats, truths: Floats, pooled: float, scale: float) -> Trial:
+    from scipy.special import stdtrit
+
+    usable = np.isfinite(estimates)
+    estimates, errors = estimates[usable], (estimates - truths)[usable]
+    truth = float(truths[0] if np.ptp(truths) == 0 else truths.mean())
+    mean = float(estimates.mean()) if len(estimates) else math.nan
+    reach = math.inf
+    if len(errors) > 1 and usable.mean() > 0.5:
+        reach = -stdtrit(len(errors) - 1, ERROR_RATE / 2) * errors.std(ddof=1) / len(errors) ** 0.5
+        # With a binary node, least squares is a little off in small samples. One regression on
+        # all the rows shows by how much, and that is no evidence against a prediction.
+        reach = float(reach + abs(mean - pooled))
+    interval = (
+        (mean - truth - reach, mean - truth + reach) if reach < math.inf else (-math.inf, math.inf)
+    )
+    return Trial(model, truth, mean, interval, float(MARGIN * scale), estimates)
+
+
+def _slopes(products: Floats, continuous: np.ndarray) -> tuple[Floats, Floats]:
+    """From cross-products of (controls, x, y): the slope on x, and sd(y | all) / sd(x | controls).
+
+    NaN for a sample in which x does not vary, or in which rounding has swamped some noise.
+    """
+    spreads = np.sqrt(np.diagonal(products, axis1=1, axis2=2).clip(min=0))
+    spreads[spreads < 1e-300] = 1
+    correlations = products / spreads[:, :, None] / spreads[:, None]
+    # The ridge lets a binary control be constant, or a twin of another, in a small sample.
+    lower = np.linalg.cholesky(correlations + 1e-12 * np.eye(len(continuous)))
+    residuals = np.diagonal(lower, axis1=1, axis2=2)
+    lost = residuals < _LOST_TO_ROUNDING
+    units = np.where(lost[:, -2] | (lost & continuous).any(axis=1), np.nan, spreads[:, -1])
+    units = units / spreads[:, -2] / residuals[:, -2]
+    return lower[:, -1, -2] * units, residuals[:, -1] * units
+
+
+def _known_effect(sampler: Sampler, question: Question, regression: Regression) -> float | None:
+    """The true effect, where a formula gives it."""
+    dag, model = sampler.dag, sampler.model
+    if any(dag.kind(node) != "linear" for node in question.carriers):
+        upstream = dag.structure.ancestors([question.outcome])
+        linearised = model.linearised(dag)
+        if linearised is None or sum(dag.kind(node) != "linear" for node in upstream) > 1:
+            return None
+        model = linearised
+    return float(model.precisely(lambda: model.effect(regression)))
+
+
+def _outcome_gaps(
+    sampler: Sampler,
+    question: Question,
+    treatment: Floats,
+    random: Callable[[], np.random.Generator],
+) -> Floats:
+    """The effect by experiment: what a higher rather than a lower treatment does to each unit."""
+    step = _NUDGE * float(treatment.std())
+    keep, low, high = (
+        (1, -step, step) if sampler.dag.kind(question.treatment) == "linear" else (0, 0, 1)
+    )
+
+    def outcomes(level: float) -> Floats:
+        change = Intervention({}, question.treatment, question.carriers, lambda x: keep * x + level)
+        values = sampler.population(len(treatment), random(), change)
+        return np.asarray(values[sampler.row_of[question.outcome]])
+
+    return (outcomes(high) - outcomes(low)) / (high - low)

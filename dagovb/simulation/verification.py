@@ -1,0 +1,211 @@
+"""Putting a predicted bias to the test, by simulation and regression."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+from tqdm import tqdm
+
+from dagovb import limits
+from dagovb.bias.batch import Batch
+from dagovb.bias.population import Model
+from dagovb.bias.prediction import Prediction, predict_bias
+from dagovb.errors import DagovbError
+from dagovb.graph.dag import DAG
+from dagovb.graph.node import Names
+from dagovb.reasoning.question import Effect
+from dagovb.simulation import wording
+from dagovb.simulation.arguments import stream, whole_number
+from dagovb.simulation.parameters import parameterize
+from dagovb.simulation.trial import Trial, run_trial
+from dagovb.text.document import Block
+from dagovb.text.result import Result, frame, plain_data
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.axes import Axes
+
+Status = Literal["confirmed", "contradicted", "inconclusive"]
+
+_EXPECTATIONS = {
+    "+": "+",
+    "upward": "+",
+    "-": "-",
+    "−": "-",
+    "downward": "-",
+    "0": "0",
+    "none": "0",
+}
+_MODELS, _MODELS_DRAWN, _SAMPLES_PER_MODEL = 4, 32, 25
+_REPLICATIONS, _DEFAULT_CELLS = 600, 40_000_000
+_COLUMNS = ("expected", "true_effect", "mean_estimate", "bias", "low", "high", "margin", "observed")
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Verification(Result):
+    """Whether simulated regressions bear out a prediction, or the user's own guess, `expect`.
+
+    There is one of the `trials` for each numeric model, and `expected` has the sign that each
+    should show. `true_effect`, `mean_estimate`, `bias` and `interval` are the first trial's.
+    """
+
+    prediction: Prediction
+    expect: str | None
+    trials: tuple[Trial, ...]
+    expected: tuple[str, ...]
+    n: int
+    replications: int
+    seed: int
+
+    facts = ("status", "expect", "n", "replications", "seed")
+
+    @cached_property
+    def status(self) -> Status:
+        pairs = list(zip(self.trials, self.expected, strict=True))
+        if any(self._refutes(trial, sign) for trial, sign in pairs):
+            return "contradicted"
+        agreeing = sum(trial.observed == sign for trial, sign in pairs)
+        # One model may be too faint to show a direction; but "no bias", and each witness, must show.
+        needed = (len(pairs) + 1) // 2 if set(self.expected) in ({"+"}, {"-"}) else len(pairs)
+        return "confirmed" if agreeing >= needed else "inconclusive"
+
+    @property
+    def true_effect(self) -> float:
+        return self.trials[0].true_effect
+
+    @property
+    def mean_estimate(self) -> float:
+        return self.trials[0].mean_estimate
+
+    @property
+    def bias(self) -> float:
+        return self.trials[0].bias
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        return self.trials[0].interval
+
+    @cached_property
+    def fit(self) -> Any:
+        """statsmodels' regression on one sample from the first model, with HC1 errors."""
+        from statsmodels.regression.linear_model import OLS
+
+        from dagovb.simulation.sampling import simulate
+
+        question, model = self.prediction.question, self.trials[0].model
+        data = simulate(model, self.n, seed=self.seed)
+        controls = [node for node in self.prediction.controls if node not in model.selected]
+        design = data[[question.treatment, *controls]].astype(float)
+        constant = "const"
+        while constant in design:
+            constant += "_"
+        design.insert(0, constant, 1.0)
+        return OLS(data[question.outcome], design).fit(cov_type="HC1", use_t=True)
+
+    def _refutes(self, trial: Trial, sign: str) -> bool:
+        exact = self.prediction.value
+        if self.expect is None and exact is not None:
+            return not trial.interval[0] <= exact <= trial.interval[1]
+        if trial.observed == "0":
+            # A bias within the margin could still be real, unless the graph rules it out too.
+            return sign in ("+", "-") and (self.prediction.sign == "0" or exact == 0)
+        return "?" not in (sign, trial.observed) and trial.observed != sign
+
+    def explain(self) -> list[Block]:
+        return wording.explain(self)
+
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """The sampling distribution of the estimate, against the true effect."""
+        from dagovb.simulation.plot import plot
+
+        return plot(self, ax)
+
+    def to_frame(self) -> pd.DataFrame:
+        return frame(self._rows(), _COLUMNS)
+
+    def to_dict(self) -> dict[str, Any]:
+        return super().to_dict() | {"trials": plain_data(self._rows())}
+
+    def _rows(self) -> list[dict[str, Any]]:
+        rows = (
+            (sign, t.true_effect, t.mean_estimate, t.bias, *t.interval, t.margin, t.observed)
+            for t, sign in zip(self.trials, self.expected, strict=True)
+        )
+        return [dict(zip(_COLUMNS, row, strict=True)) for row in rows]
+
+
+def verify(
+    dag: DAG,
+    controls: Names | None = None,
+    *,
+    effect: Effect = "total",
+    expect: str | None = None,
+    n: int | None = None,
+    replications: int | None = None,
+    seed: int = 0,
+    progress: bool = True,
+) -> Verification:
+    """Simulate from the DAG's equations, regress, and compare the bias with the prediction.
+
+    `expect` ("+", "-" or "0") tests your own guess instead. There are `replications` samples in
+    all (600, or fewer in a large graph), of `n` rows each (1,000, or more with many controls).
+    A run that takes over two seconds shows its `progress`.
+
+    >>> dag = dv.parse("u -> {x y} [+]  x -> y [+]", treatment="x", outcome="y")
+    >>> dv.verify(dag).status, dv.verify(dag, expect="-").status
+    ('confirmed', 'contradicted')
+    """
+    prediction = predict_bias(dag, controls, effect=effect)
+    if expect is not None:
+        if str(expect).lower() not in _EXPECTATIONS:
+            raise DagovbError(f'expect={expect!r} is unknown. Use "+", "-" or "0".')
+        expect = _EXPECTATIONS[str(expect).lower()]
+    width, regressors = len(prediction.regression.nodes), len(prediction.controls) + 2
+    n = whole_number("n", max(1000, 2 * regressors) if n is None else n, regressors + 4)
+    if replications is None:
+        cells = n * (width + regressors**2 // 100)
+        replications = max(_SAMPLES_PER_MODEL, min(_REPLICATIONS, _DEFAULT_CELLS // cells))
+    replications = whole_number("replications", replications, 2)
+    limits.refuse_above(limits.CELLS_IN_MEMORY // 10, replications, "replications")
+    limits.refuse_above(limits.CELLS_IN_MEMORY // 4, n * width, "cells in one sample", "Lower n.")
+    limits.refuse_above(limits.CELLS_STREAMED, n * width * replications, "cells to simulate")
+
+    models, predicted = _models(prediction, replications, seed)
+    trials = []
+    with tqdm(total=replications, unit="sample", delay=2, leave=False, disable=not progress) as bar:
+        for index, model in enumerate(models):
+            samples = len(range(index, replications, len(models)))
+            trials.append(
+                run_trial(
+                    model, prediction.controls, effect,
+                    n=n, samples=samples, seed=(seed, index), advance=bar.update,
+                )
+            )  # fmt: skip
+    expected = tuple(expect or sign for sign in predicted)
+    return Verification(prediction, expect, tuple(trials), expected, n, replications, seed)
+
+
+def _models(prediction: Prediction, replications: int, seed: int) -> tuple[list[DAG], list[str]]:
+    """The numeric models to try, and the sign that is predicted in each."""
+    dag, regression = prediction.question.dag, prediction.regression
+    if prediction.value is not None:
+        return [dag], ["0+-"[int(np.sign(prediction.value))]]
+    if prediction.witnesses:
+        return list(prediction.witnesses), ["+", "-"]
+    wanted = 1 if dag.is_numeric else min(_MODELS, max(1, replications // _SAMPLES_PER_MODEL))
+    drawn = wanted
+    if prediction.bound and not dag.is_numeric:
+        drawn = max(wanted, min(_MODELS_DRAWN, 2000 // len(dag.nodes)))
+    models = [
+        parameterize(dag, seed=s) for s in stream(seed, 4).integers(2**62, size=drawn).tolist()
+    ]
+    if drawn > wanted:
+        # Chosen by the size of the bias and never by its sign, so a wrong sign shows as clearly.
+        linear = [Model.of(model, regression.nodes) for model in models]
+        batch = Batch.of([model.linearised(dag) or model for model in linear])
+        best = np.argsort(-abs(batch.clarity(regression)), kind="stable")[:wanted]
+        models = [models[index] for index in best]
+    return models, [prediction.sign if prediction.sign in ("+", "-", "0") else "?"] * wanted

@@ -1,0 +1,105 @@
+"""The sentences for a verification, made from its facts."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING
+
+from dagovb.simulation.trial import ERROR_RATE, Trial
+from dagovb.text.document import Answer, Block, Table
+from dagovb.text.phrases import count, number
+
+if TYPE_CHECKING:
+    from dagovb.simulation.verification import Verification
+
+_SIGNS = {"+": "upward", "-": "downward", "0": "none", "?": "unclear"}
+_CLAIMS = {"+": "an upward bias", "-": "a downward bias", "0": "no bias"}
+
+
+def explain(result: Verification) -> list[Block]:
+    guess = "predicted" if result.expect is None else "expected"
+    header = ["model", "true effect", "mean estimate", "bias", "interval", guess, "observed"]
+    rows = [
+        [
+            name,
+            number(trial.true_effect),
+            number(trial.mean_estimate),
+            number(trial.bias, 3, signed=True),
+            _interval(trial),
+            _SIGNS[sign],
+            _SIGNS[trial.observed],
+        ]
+        for name, trial, sign in zip(
+            model_names(result), result.trials, result.expected, strict=True
+        )
+    ]
+    method = (
+        f"{count(result.replications, 'sample')} of {count(result.n, 'row')}, seed {result.seed}. "
+        f"The intervals, for the bias, have {1 - ERROR_RATE:.3%} confidence."
+    )
+    return [Answer(answer(result)), Table(header, rows), method, *_notes(result)]
+
+
+def brief(result: Verification) -> list[Block]:
+    """The answer with one model's numbers, for when the table would crowd the screen."""
+    shown = result.trials if result.prediction.sign == "ambiguous" else result.trials[:1]
+    figures = "; ".join(
+        f"{name}: true effect {number(trial.true_effect)}, mean estimate "
+        f"{number(trial.mean_estimate)}"
+        for name, trial in zip(model_names(result), shown, strict=False)
+    )
+    size = f"{count(result.replications, 'sample')} of {count(result.n, 'row')}"
+    return [Answer(answer(result)), f"{size}. In {figures}.", *_notes(result)]
+
+
+def answer(result: Verification) -> str:
+    prediction = result.prediction
+    if result.expect:
+        claim = f"your expectation of {_CLAIMS[result.expect]}"
+    elif prediction.value:
+        claim = f"the exact bias of {number(prediction.value, signed=True)}"
+    elif prediction.sign == "undecided" and prediction.value is None:
+        return "Inconclusive: the direction is undecided, so there is no prediction to test."
+    elif len(set(result.expected)) > 1:
+        claim = "the prediction that the bias can go either way"
+    else:
+        claim = f"the prediction of {_CLAIMS[result.expected[0]]}"
+    return {
+        "confirmed": f"Confirmed: regressions on simulated data agree with {claim}.",
+        "contradicted": f"Contradicted: regressions on simulated data go against {claim}.",
+        "inconclusive": f"Inconclusive: the simulation has too little power to test {claim}.",
+    }[result.status]
+
+
+def model_names(result: Verification) -> list[str]:
+    if result.trials[0].model is result.prediction.question.dag:
+        return ["your model"]
+    noun = "witness" if result.prediction.witnesses else "model"
+    return [f"{noun} {index + 1}" for index in range(len(result.trials))]
+
+
+def _interval(trial: Trial) -> str:
+    low, high = trial.interval
+    if not math.isfinite(high - low):
+        return "unbounded"
+    digits = min(12, 2 + max(0, round(math.log10(max(-low, high) / (high - low or 1) + 1e-9))))
+    return f"{number(low, digits)} to {number(high, digits)}"
+
+
+def _notes(result: Verification) -> list[str]:
+    notes = []
+    if any(trial.observed == "0" for trial in result.trials):
+        margin = number(max(t.margin for t in result.trials if t.observed == "0"), 2)
+        notes.append(
+            f"No bias means an interval that holds 0 and lies within a margin of ±{margin}."
+        )
+    if any(len(trial.estimates) < 2 for trial in result.trials) and result.replications > 3:
+        notes.append(
+            "Most samples gave no estimate: the treatment did not vary, or the variances are so "
+            "large that rounding hides the noise."
+        )
+    elif result.status == "inconclusive" and "?" not in result.expected:
+        notes.append("Raise n or replications.")
+    if result.prediction.approximate and result.status == "contradicted":
+        notes.append("With several binary nodes, the prediction was only an approximation.")
+    return notes
