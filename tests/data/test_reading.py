@@ -38,7 +38,8 @@ def read(text):
 def workbook(**sheets):
     with pd.ExcelWriter("d.xlsx") as book:
         for name, rows in sheets.items():
-            pd.DataFrame(rows).to_excel(book, sheet_name=name, header=False, index=False)
+            cells = pd.DataFrame([dict(enumerate(row)) for row in rows])
+            cells.to_excel(book, sheet_name=name, header=False, index=False)
     return "d.xlsx"
 
 
