@@ -26,7 +26,7 @@ from dagovb.text.result import Result, frame
 if TYPE_CHECKING:
     import pandas as pd
 
-_PATHS_PER_SIGN = 6
+_PATHS_PER_SIGN = 10
 
 
 @dataclass(frozen=True, repr=False)
@@ -87,9 +87,9 @@ class Prediction(Result):
         return tuple(with_numbers(self.question.dag, model) for model in self.verdict.models or ())
 
     @property
-    def edges_to_sign(self) -> tuple[str, ...]:
-        """The unsigned edges that keep the direction open."""
-        return tuple(" ".join(edge) for edge in self._unsigned[0])
+    def edges_to_sign(self) -> tuple[tuple[str, str, str], ...]:
+        """The unsigned edges that keep the direction open, each as (from, "→" or "↔", to)."""
+        return tuple(sorted(self._unsigned[0]))
 
     @property
     def all_edges_to_sign_found(self) -> bool:

@@ -34,7 +34,7 @@ class Choices(Result):
 def choices(
     dag: DAG, *, effect: Effect, include: Names | None, exclude: Names | None, limit: int
 ) -> Choices:
-    """The smallest and the optimal set know nothing of `include` and `exclude`, so then are None."""
+    """With `include` or `exclude`, the smallest and the optimal set do not apply."""
     minimal = adjustment_sets(dag, effect=effect, include=include, exclude=exclude).showing(limit)
     if as_names(include) or as_names(exclude) or not minimal.first:
         return Choices(minimal, None, None)

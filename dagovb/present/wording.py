@@ -15,7 +15,7 @@ from dagovb.text.phrases import listing
 if TYPE_CHECKING:
     from dagovb.present.analysis import Analysis
 
-ASSUMPTIONS = "All of this holds under this DAG and linear effects."
+ASSUMPTIONS = "This holds under this DAG and linear effects."
 
 
 def on_one_screen(analysis: Analysis) -> list[Block]:
@@ -27,13 +27,13 @@ def on_one_screen(analysis: Analysis) -> list[Block]:
     controls = [verdict, Bullets(faults) if faults else "", *check_wording.advice(check)]
     return [
         *bias_wording.explain(analysis.bias, most_paths=4),
+        ASSUMPTIONS,
         *_section("Controls", controls),
         *_section("Other ways to the effect", _ways_out(analysis)),
         *_section("Roles", [*_roles(analysis), *_role_notes(analysis)]),
         *_section("Simulation", simulation_wording.brief(verification) if verification else []),
         *_section("Simulation", [analysis.why_unverified]),
         *_section("Your data", analysis.estimate.explain() if analysis.estimate else []),
-        ASSUMPTIONS,
     ]
 
 
@@ -42,7 +42,7 @@ def in_full(analysis: Analysis) -> list[Block]:
     bias, verification = analysis.bias, analysis.verification
     ways_out = [analysis.bounds, analysis.instruments, analysis.front_door]
     return [
-        *_section("The bias, path by path", bias_wording.explain(bias, most_paths=12)[1:]),
+        *_section("The bias, path by path", bias_wording.explain(bias, most_paths=8)[1:]),
         *_section("The controls", analysis.check.explain()),
         *_section(
             "Other ways to the effect",

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 from dagovb.reasoning.question import Question
 from dagovb.reasoning.reach import separated
-from dagovb.reasoning.separators import minimal_set
+from dagovb.reasoning.separators import minimal_set, minimum_set
 
 _MOST_RETRIED = 50
+_LARGEST_FLOW = 1_000  # nodes; in a larger graph, a repair is minimal but may not be the smallest
 
 
 @dataclass(frozen=True)
@@ -32,12 +33,20 @@ def repair(question: Question, controls: frozenset[str]) -> Repair | None:
     # If any set is valid, one holds these ancestors. Only the other controls can spoil that.
     roots = [question.treatment, question.outcome, *question.dag.selected]
     safe = kept & question.graph.ancestors(roots)
-    lean = minimal_set(question, safe)
+    lean = _completed(question, safe)
     if lean is None:
         return None
     for node in sorted(kept - safe)[:_MOST_RETRIED]:
         if is_valid(question, lean | {node}):
             lean |= {node}
-    options = [found for found in (lean, minimal_set(question, kept)) if found is not None]
+    options = [found for found in (lean, _completed(question, kept)) if found is not None]
     best = min(options, key=lambda option: len(option ^ controls))
     return Repair(best - controls, controls - best, best)
+
+
+def _completed(question: Question, kept: frozenset[str]) -> frozenset[str] | None:
+    """`kept`, and as few more controls as make it valid."""
+    minimal = minimal_set(question, kept)
+    if minimal is None or len(minimal - kept) < 2 or len(question.dag.nodes) > _LARGEST_FLOW:
+        return minimal
+    return minimum_set(question, kept)

@@ -32,6 +32,37 @@ def minimal_set(
     return blockers - (question.dag.selected - include)
 
 
+def minimum_set(question: Question, include: Set[str] = frozenset()) -> frozenset[str]:
+    """A smallest valid set that holds `include`, given that there is one.
+
+    It is a minimum cut of the moral graph, in which each allowed node passes one unit of flow.
+    """
+    import networkx as nx
+
+    graph, x, y = question.back_door, question.treatment, question.outcome
+    fixed = question.dag.selected | include
+    ancestors = graph.ancestors([x, y, *fixed])
+    everything = question.allowed | fixed
+    # A node next to both ends is in every cut, and would only slow the flow.
+    needed = question.allowed.intersection(
+        side_of(graph, x, everything, ancestors), side_of(graph, y, everything, ancestors)
+    )
+    passable = ancestors - fixed - needed
+    network: nx.DiGraph[tuple[str, str]] = nx.DiGraph()
+    for node in ancestors:
+        for member in passable.intersection([node, *graph.parents[node]]):
+            network.add_edge((member, "out"), (node, "family"))
+            network.add_edge((node, "family"), (member, "in"))
+    for node in passable:
+        limit = {"capacity": 1} if node in question.allowed else {}
+        network.add_edge((node, "in"), (node, "out"), **limit)
+    _, (before, after) = nx.minimum_cut(
+        network, (x, "out"), (y, "in"), flow_func=nx.flow.shortest_augmenting_path
+    )
+    cut = {node for node in passable if (node, "in") in before and (node, "out") in after}
+    return frozenset(cut | needed | include)
+
+
 def side_of(graph: Structure, node: str, blockers: Set[str], ancestors: Set[str]) -> set[str]:
     """What `node` reaches in the moral graph of `ancestors`, with the blockers that it meets."""
     return reach(graph, [node], blockers, open_colliders=ancestors, within=ancestors).nodes

@@ -18,7 +18,7 @@ from dagovb.graph.node import Names
 from dagovb.reasoning.containers import Listing, NodeSet
 from dagovb.reasoning.obstacle import Obstacle, obstacle
 from dagovb.reasoning.question import Effect, Question
-from dagovb.reasoning.separators import minimal_set, side_of
+from dagovb.reasoning.separators import minimal_set, minimum_set, side_of
 from dagovb.reasoning.wording import sets as wording
 from dagovb.text.document import Block
 from dagovb.text.result import frame
@@ -94,7 +94,7 @@ def smallest_set(dag: DAG, *, effect: Effect = "total") -> SmallestSet:
     """
     question = Question.of(dag, effect)
     minimal = some_valid_set(question)
-    return SmallestSet(question, minimal if len(minimal) < 2 else _minimum_cut(question))
+    return SmallestSet(question, minimal if len(minimal) < 2 else minimum_set(question))
 
 
 def some_valid_set(question: Question) -> frozenset[str]:
@@ -144,30 +144,3 @@ def _minimal_sets(
         if kept <= cut:
             yield cut
             branch_from(cut, kept, beyond)
-
-
-def _minimum_cut(question: Question) -> set[str]:
-    """Push a flow through the moral graph in which each allowed node passes one unit."""
-    import networkx as nx
-
-    graph, x, y = question.back_door, question.treatment, question.outcome
-    selected = question.dag.selected
-    ancestors = graph.ancestors([x, y, *selected])
-    everything = question.allowed | selected
-    # A node next to both ends is in every cut, and would only slow the flow.
-    needed = question.allowed.intersection(
-        side_of(graph, x, everything, ancestors), side_of(graph, y, everything, ancestors)
-    )
-    passable = ancestors - selected - needed
-    network: nx.DiGraph[tuple[str, str]] = nx.DiGraph()
-    for node in ancestors:
-        for member in passable.intersection([node, *graph.parents[node]]):
-            network.add_edge((member, "out"), (node, "family"))
-            network.add_edge((node, "family"), (member, "in"))
-    for node in passable:
-        limit = {"capacity": 1} if node in question.allowed else {}
-        network.add_edge((node, "in"), (node, "out"), **limit)
-    _, (before, after) = nx.minimum_cut(
-        network, (x, "out"), (y, "in"), flow_func=nx.flow.shortest_augmenting_path
-    )
-    return needed | {n for n in passable if (n, "in") in before and (n, "out") in after}

@@ -12,7 +12,6 @@ from tqdm import tqdm
 
 from dagovb.errors import DagovbError
 from dagovb.files import replacing
-from dagovb.formats.table import guarded
 from dagovb.simulation.blocks import Simulation
 
 _SEPARATORS = {".csv": ",", ".tsv": "\t", ".json": ""}
@@ -45,7 +44,9 @@ def _blocks(simulation: Simulation) -> Iterator[list[list[float]]]:
 
 def _table(simulation: Simulation, separator: str) -> Iterator[str]:
     header = io.StringIO()
-    csv.writer(header, delimiter=separator).writerow(map(guarded, simulation.columns))
+    # An apostrophe stops a spreadsheet from running a name as a formula.
+    names = ["'" * name.lstrip().startswith(tuple("=+-@")) + name for name in simulation.columns]
+    csv.writer(header, delimiter=separator).writerow(names)
     yield header.getvalue().removesuffix("\r\n") + "\n"
     line = separator.join(["%r"] * len(simulation.columns)) + "\n"
     for columns in _blocks(simulation):

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 from matplotlib.axes import Axes
 
-from dagovb.data.plots.canvas import canvas, label
+from dagovb.plotting import palette
+from dagovb.plotting.canvas import canvas, label
 from dagovb.simulation.wording import model_names
-from dagovb.text import palette
 from dagovb.text.phrases import given, number
 
 if TYPE_CHECKING:

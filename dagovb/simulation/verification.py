@@ -68,7 +68,7 @@ class Verification(Result):
         if any(self._refutes(trial, sign) for trial, sign in pairs):
             return "contradicted"
         agreeing = sum(trial.observed == sign for trial, sign in pairs)
-        # One model may be too faint to show a direction; but "no bias", and each witness, must show.
+        # A model may be too faint to show a direction, but "no bias" and both witnesses must.
         needed = (len(pairs) + 1) // 2 if set(self.expected) in ({"+"}, {"-"}) else len(pairs)
         return "confirmed" if agreeing >= needed else "inconclusive"
 

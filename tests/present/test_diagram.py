@@ -12,8 +12,8 @@ import pytest
 
 import dagovb as dv
 from dagovb import limits
+from dagovb.plotting.palette import RED
 from dagovb.present.diagram import notebook_view
-from dagovb.text.palette import RED
 from tests.random_graphs import messy_dag, random_controls
 
 SVG = "{http://www.w3.org/2000/svg}"

@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+from itertools import groupby
 from typing import TYPE_CHECKING
 
 from dagovb.bias.wording.paths import listed
@@ -36,9 +37,7 @@ def explain(bias: Prediction, most_paths: int = 6) -> list[Block]:
 
 
 def answer(bias: Prediction) -> str:
-    claim = {
-        "+": "comes out above", "-": "comes out below", "0": "gives",
-    }.get(bias.sign, "misses")  # fmt: skip
+    claim = {"+": "comes out above", "-": "comes out below", "0": "gives"}.get(bias.sign, "misses")
     way = ""
     if bias.sign == "ambiguous":
         way = ", and the signs alone don't say which way"
@@ -87,7 +86,7 @@ def _meaning(bias: Prediction, *, for_paper: bool = False) -> str:
         if bias.toward_zero is None:
             return bound
         effect = "positive" if bias.effect_sign == "+" else "negative"
-        way = "toward zero, or past it" if bias.toward_zero else "away from zero: it is overstated"
+        way = "toward zero, or past it" if bias.toward_zero else "away from zero, and overstates it"
         return f"{bound} The true effect is {effect}, so the bias is {way}."
     sentences = []
     if bias.sign == "ambiguous":
@@ -101,10 +100,20 @@ def _meaning(bias: Prediction, *, for_paper: bool = False) -> str:
             "one side may always win."
         )
     if bias.edges_to_sign and not for_paper:
-        edges = listing(bias.edges_to_sign, most=16)
-        start = "" if bias.all_edges_to_sign_found else ", to begin with,"
-        sentences.append(f"A direction needs{start} a sign, [+] or [-], on {edges}.")
+        sentences.append(_request_for_signs(bias))
     return " ".join(sentences)
+
+
+def _request_for_signs(bias: Prediction) -> str:
+    edges = bias.edges_to_sign
+    groups = [
+        f"{source} {arrow} {listing(edge[2] for edge in group)}"
+        for (source, arrow), group in groupby(edges, key=lambda edge: edge[:2])
+    ]
+    shown = "; ".join(groups[:12]) + ("; and more" if groups[12:] else "")
+    which = "this edge" if len(edges) == 1 else f"these {len(edges):,} edges"
+    start = "" if bias.all_edges_to_sign_found else ", to begin with"
+    return f"To look for a direction, give a sign ([+] or [-]) to {which}{start}: {shown}."
 
 
 def _numbers(bias: Prediction) -> str:

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 from matplotlib.axes import Axes
 
-from dagovb.data.plots.canvas import canvas, label, name_rows
-from dagovb.text import palette
+from dagovb.plotting import palette
+from dagovb.plotting.canvas import canvas, label, name_rows
 
 if TYPE_CHECKING:
     from dagovb.data.balance import Balance

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 from matplotlib.axes import Axes
 
-from dagovb.data.plots.canvas import canvas, label, name_rows, note_right
-from dagovb.text import palette
+from dagovb.plotting import palette
+from dagovb.plotting.canvas import canvas, label, name_rows, note_right
 from dagovb.text.phrases import number
 
 if TYPE_CHECKING:

@@ -10,9 +10,9 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from dagovb.data.confounding import adjusted_estimate
-from dagovb.data.plots.canvas import canvas, label, literal
 from dagovb.data.wording.sensitivity import multiple, percent
-from dagovb.text import palette
+from dagovb.plotting import palette
+from dagovb.plotting.canvas import canvas, label, literal
 from dagovb.text.phrases import number
 
 if TYPE_CHECKING:

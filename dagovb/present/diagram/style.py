@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from dagovb.text.palette import BLUE, GREY, INK, PURPLE, RED, YELLOW
+from dagovb.plotting.palette import BLUE, GREY, INK, PURPLE, RED, YELLOW
 
 WHITE = "#FFFFFF"
 FONT = "Helvetica"

@@ -1,11 +1,11 @@
-"""The look that every plot of data shares."""
+"""Axes in the house style, with labels that stay text."""
 
 import textwrap
 from collections.abc import Sequence
 
 from matplotlib.axes import Axes
 
-from dagovb.text import palette
+from dagovb.plotting import palette
 from dagovb.text.plain import printable
 
 

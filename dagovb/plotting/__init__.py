@@ -1,0 +1,1 @@
+"""The look that every plot and diagram shares."""
