@@ -14,6 +14,7 @@ _PLAIN = str.maketrans(
     | dict.fromkeys("\u00a0\u202f\u2009'’", " ")
     | dict(zip("０１２３４５６７８９．，＋－", "0123456789.,+-", strict=True))
 )
+_THOUSANDS = {".": ",", ",": "."}
 _SPELLINGS = {
     decimal: re.compile(
         rf"[+-]?(?:(?:[0-9]++|[1-9][0-9]{{0,2}}(?:[ {thousands}][0-9]{{3}})++|{lakhs})"
@@ -36,14 +37,22 @@ def readings(text: str) -> dict[str, str]:
     text = plain(text)
     return {
         decimal: text.replace(thousands, "").replace(" ", "").replace(decimal, ".")
-        for decimal, thousands in (".,", ",.")
+        for decimal, thousands in _THOUSANDS.items()
         if _SPELLINGS[decimal].fullmatch(text)
     }
 
 
 def evidence(texts: Iterable[str]) -> Counter[str]:
-    """How many of the texts can be read with one decimal mark only, by mark."""
-    return Counter(next(iter(found)) for found in map(readings, texts) if len(found) == 1)
+    """Votes for each decimal mark, from the texts that only one mark can read.
+
+    A text that also shows its thousands separator, such as 1.250.000, is no slip and votes twice.
+    """
+    votes: Counter[str] = Counter()
+    for text in texts:
+        if len(found := readings(text)) == 1:
+            (decimal,) = found
+            votes[decimal] += 2 if _THOUSANDS[decimal] in text else 1
+    return votes
 
 
 def as_plain_number(text: str, *witnesses: Counter[str]) -> str | None:
@@ -56,7 +65,7 @@ def as_plain_number(text: str, *witnesses: Counter[str]) -> str | None:
     if len(set(found.values())) < 2:
         return next(iter(found.values()), None)
     for votes in witnesses:
-        for decimal, other in ".,", ",.":
+        for decimal, other in _THOUSANDS.items():
             if votes[decimal] > 3 * votes[other] + (decimal not in text):
                 return found[decimal]
     raise DagovbError(

@@ -111,6 +111,7 @@ def test_other_numbers_settle_what_a_mark_means():
     assert list(read("x;y\n1,234;0,5\n950;1,25\n").x) == [1.234, 950]
     assert list(read('x,y\n"1,234",0.5\n950,1.25\n').x) == [1234, 950]
     assert list(read("x,y\n1.234,1\n2.500,2\n").x) == [1.234, 2.5]
+    assert list(read("x;y\n2.500;1\n1.250.000;2\n").x) == [2500, 1_250_000]
     late = read("x;y\n" + "1.500;1\n" * 600 + "2;0,5\n2;0,25\n")
     assert (late.x[0], late.y[601]) == (1500, 0.25)
 

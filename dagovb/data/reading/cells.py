@@ -34,7 +34,7 @@ def is_text(column: "pd.Series[Any]") -> bool:
 
 def stripped(column: "pd.Series[Any]") -> "pd.Series[Any]":
     """The column without spaces around its cells."""
-    if not is_text(column) or all(cell == cell.strip() for cell in distinct_texts(column)):
+    if not is_text(column) or (texts := column.astype(str)).str.strip().equals(texts):
         return column
     return _mapped(column, lambda cell: None if cell.strip() in MISSING else cell.strip())
 
@@ -48,7 +48,7 @@ def typed_columns(
     """
     columns = {name: cells[name].infer_objects() for name in cells}
     numeric = [name for name, column in columns.items() if _spells_numbers(column)]
-    own_votes = {name: evidence(map(_bare, distinct_texts(columns[name]))) for name in numeric}
+    own_votes = {name: evidence(map(_bare, _texts(columns[name]))) for name in numeric}
     all_votes = votes | sum(own_votes.values(), Counter[str]())
     for name, column in columns.items():
         if name in own_votes:
@@ -73,7 +73,7 @@ def _bare(cell: str) -> str:
     return sign + cell[len(sign) :].strip(_UNITS + " ")
 
 
-def distinct_texts(column: "pd.Series[Any]") -> list[str]:
+def _texts(column: "pd.Series[Any]") -> list[str]:
     return [cell for cell in column.dropna().unique().tolist() if isinstance(cell, str)]
 
 
@@ -99,7 +99,7 @@ def _as_numbers(
     column: "pd.Series[Any]", own: Counter[str], others: Counter[str], remarks: list[str]
 ) -> "pd.Series[Any]":
     """Numbers if every cell is one. Else text, but with its numbers spelled plainly."""
-    texts = [cell for cell in distinct_texts(column) if not is_missing(cell)]
+    texts = [cell for cell in _texts(column) if not is_missing(cell)]
     numbers = {cell: as_plain_number(_bare(cell), own, others) for cell in texts}
     spelled = {cell: number for cell, number in numbers.items() if number is not None}
     units = {unit: cell for cell in spelled for unit in _UNITS if unit in cell}
@@ -123,7 +123,7 @@ def _value(number: str) -> float:
 
 def _as_truths(column: "pd.Series[Any]") -> "pd.Series[Any]":
     """TRUE and FALSE as truth values. Any other column stays as it is."""
-    if not all(str(cell).lower() in _TRUTHS for cell in column.dropna().unique()):
+    if not all(str(cell).lower() in _TRUTHS for cell in column.dropna()):
         return column
     truths = _mapped(column, lambda cell: _TRUTHS[cell.lower()])
     return truths.astype("boolean") if truths.hasnans else truths

@@ -9,7 +9,6 @@ from typing import Any
 import pandas as pd
 
 from dagovb.data.reading.cells import (
-    distinct_texts,
     is_missing,
     is_number,
     is_text,
@@ -152,11 +151,11 @@ def _refuse_unsplit(cells: pd.DataFrame) -> None:
     for name, column in cells.items():
         if not is_text(column):
             continue
-        texts = distinct_texts(column)
+        texts = column.dropna().astype(str)
         if width == 1 and all(re.search(r"\s", text) for text in [str(name), *texts]):
             raise DagovbError("There is only one column. Separate the cells with commas or tabs.")
-        for text in texts:
-            if "\n" in text and _holds_rows(text.splitlines(), width):
+        for text in texts[texts.str.contains("\n", regex=False)]:
+            if _holds_rows(text.splitlines(), width):
                 raise DagovbError(
                     f"In column {name!r}, the quote before {text.splitlines()[0][:40]!r} runs on "
                     "into the rows below. Close it, or remove it."
