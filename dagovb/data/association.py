@@ -11,12 +11,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dagovb.data.covariance import covariance
-from dagovb.data.design import Design, to_absorb
-from dagovb.data.least_squares import regress
-from dagovb.data.sample import Sample
-from dagovb.data.solution import solve
-from dagovb.data.terms import Term
+from dagovb.data.fitting.covariance import covariance
+from dagovb.data.fitting.design import Design, to_absorb
+from dagovb.data.fitting.least_squares import regress
+from dagovb.data.fitting.solution import solve
+from dagovb.data.rows.sample import Sample
+from dagovb.data.rows.terms import Term
 
 _MOST_GROUPS = 20
 _EXPECTED_PER_CELL = 5

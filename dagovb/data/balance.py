@@ -10,11 +10,11 @@ import numpy as np
 import pandas as pd
 
 from dagovb import limits
-from dagovb.data.cells import Array
-from dagovb.data.least_squares import Model, Regression, regress_all
+from dagovb.data.fitting.least_squares import Model, Regression, regress_all
 from dagovb.data.result import SampleResult
-from dagovb.data.sample import Sample, common_sample
-from dagovb.data.terms import Term
+from dagovb.data.rows.cells import Array
+from dagovb.data.rows.sample import Sample, common_sample
+from dagovb.data.rows.terms import Term
 from dagovb.data.wording import balance as wording
 from dagovb.errors import DagovbError
 from dagovb.graph.node import Names, as_names

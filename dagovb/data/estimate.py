@@ -7,12 +7,12 @@ from typing import Any, Literal
 import pandas as pd
 
 from dagovb.bias.prediction import Prediction
-from dagovb.data.choice import Choice, choose
+from dagovb.data.fitting.least_squares import Model, Regression, regress_all
 from dagovb.data.intervals import as_alpha, bounded_interval, clearly_cross
-from dagovb.data.least_squares import Model, Regression, regress_all
-from dagovb.data.node_columns import Columns, NodeColumns
+from dagovb.data.nodes.choice import Choice, choose
+from dagovb.data.nodes.columns import Columns, NodeColumns
 from dagovb.data.result import SampleResult
-from dagovb.data.sample import Sample, common_sample
+from dagovb.data.rows.sample import Sample, common_sample
 from dagovb.data.wording import estimate as wording
 from dagovb.graph.dag import DAG
 from dagovb.graph.node import Names

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from dagovb.data.least_squares import Model, Regression, regress_all
+from dagovb.data.fitting.least_squares import Model, Regression, regress_all
 from dagovb.data.result import SampleResult
-from dagovb.data.sample import Sample, common_sample
+from dagovb.data.rows.sample import Sample, common_sample
 from dagovb.data.wording import frisch_waugh as wording
 from dagovb.graph.node import Names, as_name, as_names
 from dagovb.text.document import Block

@@ -3,7 +3,7 @@
 import math
 from numbers import Real
 
-from dagovb.data.least_squares import Regression
+from dagovb.data.fitting.least_squares import Regression
 from dagovb.errors import DagovbError
 
 

@@ -9,12 +9,12 @@ import pandas as pd
 
 from dagovb import limits
 from dagovb.data.association import Association, association, numeric_columns, partial
-from dagovb.data.claims import Claim, claims
 from dagovb.data.intervals import as_alpha
-from dagovb.data.node_columns import Columns, NodeColumns
+from dagovb.data.nodes.claims import Claim, claims
+from dagovb.data.nodes.columns import Columns, NodeColumns
 from dagovb.data.result import SampleResult
-from dagovb.data.sample import Sample, common_sample
-from dagovb.data.terms import Term
+from dagovb.data.rows.sample import Sample, common_sample
+from dagovb.data.rows.terms import Term
 from dagovb.data.wording import local_tests as wording
 from dagovb.errors import DagovbError
 from dagovb.graph.dag import DAG, as_dag

@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from dagovb.data.least_squares import FTest, Model, Regression, regress_all
-from dagovb.data.moves import Move, MovesResult, dag_moves, direction
-from dagovb.data.node_columns import Columns
-from dagovb.data.sample import Sample, common_sample
+from dagovb.data.fitting.least_squares import FTest, Model, Regression, regress_all
+from dagovb.data.nodes.columns import Columns
+from dagovb.data.nodes.moves import Move, MovesResult, dag_moves, direction
+from dagovb.data.rows.sample import Sample, common_sample
 from dagovb.data.wording import ovb as wording
 from dagovb.errors import DagovbError
 from dagovb.graph.dag import DAG

@@ -1,6 +1,6 @@
 """What every result on data reports about its rows."""
 
-from dagovb.data.sample import Sample
+from dagovb.data.rows.sample import Sample
 from dagovb.text.result import Result
 
 

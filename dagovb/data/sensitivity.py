@@ -12,11 +12,11 @@ from typing import TYPE_CHECKING, NamedTuple
 import pandas as pd
 
 from dagovb.data import confounding
-from dagovb.data.headers import Headers
+from dagovb.data.fitting.least_squares import Model, Regression, regress_all
 from dagovb.data.intervals import as_alpha, critical_t
-from dagovb.data.least_squares import Model, Regression, regress_all
 from dagovb.data.result import SampleResult
-from dagovb.data.sample import Sample, common_sample
+from dagovb.data.rows.headers import Headers
+from dagovb.data.rows.sample import Sample, common_sample
 from dagovb.data.wording import sensitivity as wording
 from dagovb.errors import DagovbError
 from dagovb.graph.node import Names, as_names

@@ -136,6 +136,8 @@ class DAG:
         for name in checked:
             if name not in self:
                 cure = did_you_mean(name, self.nodes) or " Check the spelling, or add it."
+                if all(part.strip() in self for part in name.split(",")):
+                    cure = " Give each name on its own, with no commas or spaces around it."
                 raise DagovbError(f"The {what} {name!r} is not in the graph.{cure}")
         return checked
 

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -72,8 +73,8 @@ def _number(name: str, key: str, value: Any) -> float:
 
 
 def loosely(name: str) -> str:
-    """The name without what a typist varies: letter case, spaces, hyphens and underscores."""
-    return re.sub(r"[\s_-]+", "", name.casefold())
+    """The name without what a typist varies: case, spacing, hyphens, underscores, a final dot."""
+    return re.sub(r"[\s_-]+|\.$", "", unicodedata.normalize("NFKC", name).casefold())
 
 
 def near_twins(names: Iterable[str]) -> list[tuple[str, ...]]:

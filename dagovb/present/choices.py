@@ -9,6 +9,7 @@ from dagovb.reasoning.precision import OptimalSet, optimal_set
 from dagovb.reasoning.question import Effect
 from dagovb.reasoning.sets import AdjustmentSets, SmallestSet, adjustment_sets, smallest_set
 from dagovb.text.document import Block
+from dagovb.text.phrases import listing
 from dagovb.text.result import Result
 
 
@@ -20,14 +21,18 @@ class Choices(Result):
 
     def explain(self) -> list[Block]:
         blocks = self.minimal.explain()
-        if self.smallest is not None and (self.minimal.has_more or self.minimal.first[1:]):
-            blocks += self.smallest.explain()[:1]
-        return blocks + (self.optimal.explain() if self.optimal is not None else [])
+        if self.smallest is None or self.optimal is None:
+            return blocks
+        guarantee = self.optimal.explain()[1:]
+        fewest, best = (listing(nodes) or "no controls" for nodes in (self.smallest, self.optimal))
+        return [*blocks, f"The smallest set: {fewest}.", f"For precision: {best}.", *guarantee]
 
     def to_dict(self) -> dict[str, Any]:
-        best = {"smallest": self.smallest, "optimal": self.optimal}
-        return self.minimal.to_dict() | {
-            name: None if nodes is None else sorted(nodes) for name, nodes in best.items()
+        return {
+            "sets": [sorted(nodes) for nodes in self.minimal.first],
+            "has_more": self.minimal.has_more,
+            "smallest": None if self.smallest is None else sorted(self.smallest),
+            "optimal": None if self.optimal is None else sorted(self.optimal),
         }
 
 

@@ -9,13 +9,13 @@ from dagovb.bias.wording import prediction as bias_wording
 from dagovb.reasoning.wording import roles as roles_wording
 from dagovb.reasoning.wording import validity as check_wording
 from dagovb.simulation import wording as simulation_wording
-from dagovb.text.document import Block, Bullets, Heading, Table
+from dagovb.text.document import Block, Bullets, Heading
 from dagovb.text.phrases import listing
 
 if TYPE_CHECKING:
     from dagovb.present.analysis import Analysis
 
-ASSUMPTIONS = "This holds under this DAG and linear effects."
+ASSUMPTIONS = "This assumes that the DAG is right and that effects are linear."
 
 
 def on_one_screen(analysis: Analysis) -> list[Block]:
@@ -30,10 +30,10 @@ def on_one_screen(analysis: Analysis) -> list[Block]:
         ASSUMPTIONS,
         *_section("Controls", controls),
         *_section("Other ways to the effect", _ways_out(analysis)),
-        *_section("Roles", [*_roles(analysis), *_role_notes(analysis)]),
+        *_section("Roles", _roles(analysis)),
         *_section("Simulation", simulation_wording.brief(verification) if verification else []),
         *_section("Simulation", [analysis.why_unverified]),
-        *_section("Your data", analysis.estimate.explain() if analysis.estimate else []),
+        *_section("Your data", _estimate(analysis)),
     ]
 
 
@@ -48,10 +48,10 @@ def in_full(analysis: Analysis) -> list[Block]:
             "Other ways to the effect",
             [block for way in ways_out if way is not None for block in way.explain()],
         ),
-        *_section("Roles", [*_roles_table(analysis), *_role_notes(analysis)]),
+        *_section("Roles", _roles(analysis)),
         *_section("Simulation", verification.explain() if verification else []),
         *_section("Simulation", [analysis.why_unverified]),
-        *_section("Estimates", analysis.estimate.explain() if analysis.estimate else []),
+        *_section("Estimates", _estimate(analysis)),
         *_section("In a paragraph", [bias.paragraph]),
     ]
 
@@ -81,17 +81,13 @@ def _ways_out(analysis: Analysis) -> list[Block]:
 
 def _roles(analysis: Analysis) -> list[Block]:
     lines = roles_wording.bullets(analysis.roles)
-    return [Bullets(lines)] if lines else []
-
-
-def _roles_table(analysis: Analysis) -> list[Block]:
-    rows = roles_wording.grouped(analysis.roles)
-    header = ["variables", "role", "why", "controlling for one"]
-    return [Table(header, rows, text_columns=4)] if rows else []
-
-
-def _role_notes(analysis: Analysis) -> list[Block]:
-    notes = roles_wording.notes(analysis.roles)
+    blocks = [Bullets(lines) if lines else "", *roles_wording.notes(analysis.roles)]
     if analysis.effect == "direct" and analysis.roles.members["mediator"]:
-        notes.append("These roles are for the total effect. A direct effect needs mediators held.")
-    return notes
+        blocks.append("These roles are for the total effect. A direct effect needs mediators held.")
+    return blocks
+
+
+def _estimate(analysis: Analysis) -> list[Block]:
+    """Without saying a second time why no set is valid."""
+    blocks = analysis.estimate.explain() if analysis.estimate else []
+    return [block for block in blocks if block != str(analysis.check.obstacle)]

@@ -137,7 +137,7 @@ def check(dag: DAG, controls: Names | None = None, *, effect: Effect = "total") 
     True
     >>> dv.check(dag, "m")
     Invalid: controlling for m, a regression does not give the effect of x on y.
-      - m is a mediator: holding it fixed blocks part of the effect.
+      - m is a mediator: holding it fixed blocks the effect that passes through it.
       - Open path: x ← u → y
     Repair: add u and drop m.
     """

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+import numpy as np
 from matplotlib.axes import Axes
 
 from dagovb.plotting import palette
@@ -20,25 +21,26 @@ def plot(result: Verification, ax: Axes | None) -> Axes:
     ax, question = canvas(ax), result.prediction.question
     pair = result.prediction.sign == "ambiguous" and len(result.trials) == 2
     shown = result.trials if pair else result.trials[:1]
-    looks = (palette.ORANGE, ""), (palette.SKY, "//")
-    for trial, name, (colour, hatch) in zip(shown, model_names(result), looks, strict=False):
-        origin = trial.true_effect if pair else 0
-        ax.hist(
-            trial.estimates - origin, bins=25, color=colour, hatch=hatch, edgecolor="white",
-            label=f"{name}: bias {number(trial.bias, 3, signed=True)}" if pair else "estimates",
-        )  # fmt: skip
-    if pair:
-        ax.axvline(0, color=palette.INK, linewidth=2, label="no bias")
-    else:
-        truth, mean = result.true_effect, result.mean_estimate
-        ax.axvline(truth, color=palette.INK, linewidth=2, label=f"true effect {number(truth, 3)}")
-        ax.axvline(
-            mean, color=palette.RED, linestyle="--", label=f"mean estimate {number(mean, 3)}"
-        )
+    values = [trial.estimates - (trial.true_effect if pair else 0) for trial in shown]
+    bins = np.histogram_bin_edges(np.concatenate(values), 120 if pair else 20).tolist()
+    colours = palette.ORANGE, palette.BLUE
+    for trial, name, data, colour in zip(shown, model_names(result), values, colours, strict=False):
+        words = f"{name}: bias {number(trial.bias, 3, signed=True)}" if pair else name
+        ax.hist(data, bins, color=colour, label=words)
+    truth, mean = result.true_effect, result.mean_estimate
+    lines = [
+        (truth, "-", f"true effect {number(truth, 3)}"),
+        (mean, "--", f"mean {number(mean, 3)}"),
+    ]
+    for place, style, words in [(0.0, "-", "no bias")] if pair else lines:
+        ax.axvline(place, ymax=0.85, color=palette.INK, linestyle=style, linewidth=2, label=words)
     ax.margins(y=0.25)
-    ax.legend(loc="upper center", ncols=3, framealpha=1, edgecolor="white", fontsize=11)
-    estimate = f"coefficient on {question.treatment}" + (", less the true effect" if pair else "")
+    ax.locator_params(axis="y", integer=True)
+    ax.legend(loc="upper center", ncols=3, frameon=False, fontsize=11)
     label(
-        ax, f"Estimates {given(result.prediction.controls)}", estimate, f"samples of {result.n:,}"
+        ax,
+        f"Estimates {given(result.prediction.controls)}",
+        f"coefficient on {question.treatment}" + (", less the true effect" if pair else ""),
+        f"number of samples (n = {result.n:,})",
     )
     return ax

@@ -40,6 +40,7 @@ _EXPECTATIONS = {
     "none": "0",
 }
 _MODELS, _MODELS_DRAWN, _SAMPLES_PER_MODEL = 4, 32, 25
+_CLEAR = 12  # standard errors
 _REPLICATIONS, _DEFAULT_CELLS = 600, 40_000_000
 _COLUMNS = ("expected", "true_effect", "mean_estimate", "bias", "low", "high", "margin", "observed")
 
@@ -173,7 +174,7 @@ def verify(
     limits.refuse_above(limits.CELLS_IN_MEMORY // 4, n * width, "cells in one sample", "Lower n.")
     limits.refuse_above(limits.CELLS_STREAMED, n * width * replications, "cells to simulate")
 
-    models, predicted = _models(prediction, replications, seed)
+    models, predicted = _models(prediction, n, replications, seed)
     trials = []
     with tqdm(total=replications, unit="sample", delay=2, leave=False, disable=not progress) as bar:
         for index, model in enumerate(models):
@@ -188,7 +189,9 @@ def verify(
     return Verification(prediction, expect, tuple(trials), expected, n, replications, seed)
 
 
-def _models(prediction: Prediction, replications: int, seed: int) -> tuple[list[DAG], list[str]]:
+def _models(
+    prediction: Prediction, n: int, replications: int, seed: int
+) -> tuple[list[DAG], list[str]]:
     """The numeric models to try, and the sign that is predicted in each."""
     dag, regression = prediction.question.dag, prediction.regression
     if prediction.value is not None:
@@ -199,13 +202,13 @@ def _models(prediction: Prediction, replications: int, seed: int) -> tuple[list[
     drawn = wanted
     if prediction.bound and not dag.is_numeric:
         drawn = max(wanted, min(_MODELS_DRAWN, 2000 // len(dag.nodes)))
-    models = [
-        parameterize(dag, seed=s) for s in stream(seed, 4).integers(2**62, size=drawn).tolist()
-    ]
+    seeds = [seed, *stream(seed, 4).integers(2**62, size=drawn - 1).tolist()]
+    models = [parameterize(dag, seed=each) for each in seeds]
     if drawn > wanted:
         # Chosen by the size of the bias and never by its sign, so a wrong sign shows as clearly.
         linear = [Model.of(model, regression.nodes) for model in models]
-        batch = Batch.of([model.linearised(dag) or model for model in linear])
-        best = np.argsort(-abs(batch.clarity(regression)), kind="stable")[:wanted]
-        models = [models[index] for index in best]
+        clarity = abs(Batch.of([m.linearised(dag) or m for m in linear]).clarity(regression))
+        if clarity[0] * (n * replications / wanted) ** 0.5 > _CLEAR:
+            clarity[0] = np.inf  # the model of `simulate` then leads, whatever the controls
+        models = [models[index] for index in np.argsort(-clarity, kind="stable")[:wanted]]
     return models, [prediction.sign if prediction.sign in ("+", "-", "0") else "?"] * wanted

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from dagovb.simulation.trial import ERROR_RATE, Trial
 from dagovb.text.document import Answer, Block, Table
-from dagovb.text.phrases import count, number
+from dagovb.text.phrases import capital, count, number
 
 if TYPE_CHECKING:
     from dagovb.simulation.verification import Verification
@@ -18,7 +18,7 @@ _CLAIMS = {"+": "an upward bias", "-": "a downward bias", "0": "no bias"}
 
 def explain(result: Verification) -> list[Block]:
     guess = "predicted" if result.expect is None else "expected"
-    header = ["model", "true effect", "mean estimate", "bias", "interval", guess, "observed"]
+    header = ["", "true effect", "mean estimate", "bias", "interval", guess, "observed"]
     rows = [
         [
             name,
@@ -37,6 +37,8 @@ def explain(result: Verification) -> list[Block]:
         f"{count(result.replications, 'sample')} of {count(result.n, 'row')}, seed {result.seed}. "
         f"The intervals, for the bias, have {1 - ERROR_RATE:.3%} confidence."
     )
+    if result.trials[0].model is not result.prediction.question.dag:
+        method = f"Each row puts other numbers on your signs. {method}"
     return [Answer(answer(result)), Table(header, rows), method, *_notes(result)]
 
 
@@ -48,8 +50,10 @@ def brief(result: Verification) -> list[Block]:
         f"{number(trial.mean_estimate)}"
         for name, trial in zip(model_names(result), shown, strict=False)
     )
+    is_own = result.trials[0].model is result.prediction.question.dag
+    numbers = "your coefficients" if is_own else "numbers drawn to fit your signs"
     size = f"{count(result.replications, 'sample')} of {count(result.n, 'row')}"
-    return [Answer(answer(result)), f"{size}. In {figures}.", *_notes(result)]
+    return [Answer(answer(result)), f"{size}, with {numbers}. {capital(figures)}.", *_notes(result)]
 
 
 def answer(result: Verification) -> str:

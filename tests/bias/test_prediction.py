@@ -1,4 +1,5 @@
 import math
+from itertools import pairwise
 
 import pytest
 from scipy import integrate, special, stats
@@ -106,9 +107,7 @@ def test_the_verdict_comes_from_signs_even_with_numbers():
 
 def test_the_value_survives_variances_that_floats_cannot_hold():
     layers = [["x"], *([f"n{depth}_{i}" for i in range(2)] for depth in range(30)), ["y"]]
-    edges = [
-        (a, b, 3) for up, down in zip(layers, layers[1:], strict=False) for a in up for b in down
-    ]
+    edges = [(a, b, 3) for up, down in pairwise(layers) for a in up for b in down]
     dag = dv.DAG([*edges, ("u", "x", 1), ("u", "y", 1)], treatment="x", outcome="y")
     for controls in [], ["n29_0"], ["n28_0", "n29_1"]:
         exact = float(Exact(dag).bias(controls))

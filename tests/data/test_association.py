@@ -4,7 +4,7 @@ import pytest
 from scipy import stats
 
 from dagovb.data.association import association
-from dagovb.data.sample import common_sample
+from dagovb.data.rows.sample import common_sample
 from tests.data.oracle import reference, survey
 
 

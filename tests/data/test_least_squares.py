@@ -7,8 +7,8 @@ from scipy.linalg import block_diag
 from statsmodels.regression.linear_model import WLS
 
 import dagovb as dv
-from dagovb.data.least_squares import Model, regress, regress_all
-from dagovb.data.sample import common_sample
+from dagovb.data.fitting.least_squares import Model, regress, regress_all
+from dagovb.data.rows.sample import common_sample
 from tests.data.oracle import OPTIONS, reference, survey
 
 DATA = survey()

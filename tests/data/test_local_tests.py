@@ -7,7 +7,7 @@ import pytest
 from statsmodels.stats.multitest import multipletests
 
 import dagovb as dv
-from dagovb.data.claims import claims
+from dagovb.data.nodes.claims import claims
 from tests.data.oracle import survey
 from tests.random_graphs import messy_dag
 

@@ -3,6 +3,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from dagovb.graph.edge import multiply
 from dagovb.reasoning.path import shortened
 from dagovb.text.phrases import listing
 
@@ -14,17 +15,19 @@ SIGNS = {"+": "+", "-": "−", "?": "?", "0": "0"}
 
 def with_product(route: str, path: SignedPath) -> str:
     """A path, and the multiplication that gives its sign."""
-    if set(path.signs) == {"?"} and not path.colliders and not path.held:
+    if set(path.signs) == {"?"}:
         return f"{route}: no signs"
-    product = "".join(shortened([f"({SIGNS[sign]})" for sign in path.signs]))
+    factors = "".join(shortened([f"({SIGNS[sign]})" for sign in path.signs]))
+    text = f"{route}: {factors} = {SIGNS[multiply(path.signs)]}"
     flips = []
+    if path.held:
+        flips.append(f"as the controls hold back this part of the effect at {path.held}")
     if path.colliders:
         each = "the open collider" if len(path.colliders) == 1 else "each open collider,"
         flips.append(f"at {each} {listing(path.colliders)}")
-    if path.held:
-        flips.append(f"as this part of the effect is held back at {path.held}")
-    flipped = f", flipped {' and '.join(flips)}," if flips else ""
-    return f"{route}: {product}{flipped} = {SIGNS[path.sign]}".replace(", = ", " = ")
+    if not flips or path.sign == "?":
+        return text
+    return f"{text}. The sign flips {', and '.join(flips)}, giving {SIGNS[path.sign]}"
 
 
 def listed(paths: Sequence[SignedPath], complete: bool, most: int) -> list[str]:

@@ -43,7 +43,8 @@ def explain(result: Balance) -> list[Block]:
 
 
 def _answer(result: Balance) -> str:
-    names, limit = listing(result.imbalanced, most=6), f"{result.threshold:g}"
+    gaps = (f"{name} ({result.standardized[name]:.2f})" for name in result.imbalanced)
+    names, limit = listing(gaps, most=6), f"{result.threshold:g}"
     if result.sizes:
         return (
             f"The groups of {result.treatment} differ by more than {limit} standard deviations in "

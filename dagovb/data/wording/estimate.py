@@ -109,6 +109,11 @@ def _notes(result: Estimate) -> list[str]:
             sentences.append("The search for bounds was cut short, so there may be others.")
         if result.verdict == "unidentified":
             sentences.append("More signs may give a bound; so may instruments or a front door.")
+        elif choice.fuller:
+            sentences.append(
+                f"{capital(given(choice.fuller.controls))} gives another {choice.fuller.bound} "
+                "bound, which may be tighter: name those controls to see it."
+            )
         elif result.verdict != "contradicted":
             sentences.append("Other controls may give a tighter bound: name them to see.")
     if result.absent and choice.source != "named":

@@ -10,8 +10,8 @@ from dagovb.text.document import Answer, Block, Bullets, Table
 from dagovb.text.phrases import count, listing
 
 if TYPE_CHECKING:
-    from dagovb.data.claims import Claim
     from dagovb.data.local_tests import LocalTest, LocalTests
+    from dagovb.data.nodes.claims import Claim
 
 NOT_IDENTIFIED = "no observed controls isolate it"
 NO_VARIATION = "one side does not vary once the controls are held fixed"

@@ -8,7 +8,7 @@ from dagovb.text.document import Block, Table
 from dagovb.text.phrases import listing, number
 
 if TYPE_CHECKING:
-    from dagovb.data.moves import Move, MovesResult
+    from dagovb.data.nodes.moves import Move, MovesResult
 
 _PREDICTED = {"+": "up", "-": "down", "0": "no move", "ambiguous": "either way"}
 _VALID = {True: "yes", False: "no", None: "unknown"}

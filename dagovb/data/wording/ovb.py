@@ -60,14 +60,14 @@ def _one_column(result: Decomposition) -> list[Block]:
     z, pi, gamma = result.pi.index[0], result.pi.iloc[0], result.gamma.iloc[0]
     d, fixed = result.treatment, ", the controls held fixed" if result.controls else ""
     return [
-        f"short − long = π × γ = {product(pi, gamma)} = {number(pi * gamma)}. One more unit of {d} "
-        f"goes with {_more(pi)} {z} (π), and at the same {d} one more unit of {z} goes with "
-        f"{_more(gamma)} {result.outcome} (γ){fixed}."
+        f"short − long = π × γ = {product(pi, gamma)} = {number(pi * gamma)}. Where {d} is higher "
+        f"by 1, {z} is {_more(pi)} (π). At the same {d}, where {z} is higher by 1, "
+        f"{result.outcome} is {_more(gamma)} (γ){fixed}."
     ]
 
 
 def _more(slope: float) -> str:
-    return f"{number(abs(slope))} {'less' if slope < 0 else 'more'}"
+    return f"{'lower' if slope < 0 else 'higher'} by {number(abs(slope))}"
 
 
 def _shares(result: Decomposition) -> list[Block]:

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 from dagovb.text.phrases import count, listing
 
 if TYPE_CHECKING:
-    from dagovb.data.least_squares import Regression
-    from dagovb.data.sample import Sample
+    from dagovb.data.fitting.least_squares import Regression
+    from dagovb.data.rows.sample import Sample
 
 
 def small_print(sample: Sample, regressions: Iterable[Regression] = ()) -> list[str]:

@@ -9,8 +9,8 @@ from dagovb.text.document import Table
 from dagovb.text.phrases import number
 
 if TYPE_CHECKING:
-    from dagovb.data.least_squares import Regression
-    from dagovb.data.terms import Term
+    from dagovb.data.fitting.least_squares import Regression
+    from dagovb.data.rows.terms import Term
 
 
 def side_by_side(

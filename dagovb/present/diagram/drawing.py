@@ -127,7 +127,7 @@ def notebook_view(dag: DAG) -> str | None:
     if max(len(dag.nodes), _edge_count(dag)) > limits.NOTEBOOK_DIAGRAM_SIZE:
         return None
     try:
-        return draw(dag).to_html()
+        return draw(dag, caption=False).to_html()
     except DagovbError:  # merely looking at a DAG is no error; `draw` says what is wrong
         return None
 

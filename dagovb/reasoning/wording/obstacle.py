@@ -16,7 +16,11 @@ def sentences(obstacle: Obstacle) -> str:
             f"{start}: the sample is selected on {selected}, on or downstream of a causal path, "
             "and no control can undo that."
         )
-    text = f"{start}: none closes {obstacle.path} without adding another bias."
+    # A path with an observed node on it could be closed there, but only at a price.
+    price = (
+        "" if set(obstacle.path.nodes[1:-1]) <= set(obstacle.latent) else " and add no other bias"
+    )
+    text = f"{start}: none can close {obstacle.path}{price}."
     if set(obstacle.path.arrows) == {"←"}:
         text += " The outcome causes the treatment."
     if selected:
@@ -25,5 +29,5 @@ def sentences(obstacle: Obstacle) -> str:
     culprits += [f"the hidden cause behind {a} ↔ {b}" for a, b in obstacle.links]
     if culprits:
         them = "it" if len(culprits) == 1 else "them"
-        text += f" To blame: {listing(culprits)}. Measuring {them} would allow a valid set."
+        text += f" To blame: {listing(culprits)}. Measuring {them} is one way to a valid set."
     return text

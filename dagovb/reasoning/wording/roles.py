@@ -15,7 +15,7 @@ _ROLES = {
         "confounder (common cause)", "causes both treatment and outcome", "closes back-door paths",
     ),
     "confounder": ("confounder", "lies on an open back-door path", "closes that path"),
-    "mediator": ("bad control (mediator)", "carries the effect", "blocks part of it"),
+    "mediator": ("bad control (mediator)", "carries the effect", "blocks what it carries"),
     "collider": ("bad control (collider)", "blocks a path", "opens that path"),
     "descendant of the outcome": (
         "bad control (descendant of the outcome)", "is caused by the outcome",
@@ -65,23 +65,16 @@ def explain(roles: Classification) -> list[Block]:
 
 
 def bullets(roles: Classification) -> list[str]:
-    return [
-        f"{names}: {title}. {reason}; controlling {consequence}."
-        for names, title, reason, consequence in grouped(roles)
-    ]
-
-
-def grouped(roles: Classification) -> list[tuple[str, str, str, str]]:
     """For each role that some node has: the nodes, the role, why, and what controlling does."""
-    groups = []
+    lines = []
     for role, (title, _, _) in _ROLES.items():
         if nodes := roles.members[role]:
             only = next(iter(nodes)) if len(nodes) == 1 else None
-            reason = f"{'It' if only else 'Each'} {_reason(roles, role, only)}"
-            groups.append(
-                (listing(_marked(roles, nodes)), title, reason, _consequence(roles, role))
+            lines.append(
+                f"{listing(_marked(roles, nodes))}: {title}. {'It' if only else 'Each'} "
+                f"{_reason(roles, role, only)}; controlling {_consequence(roles, role)}."
             )
-    return groups
+    return lines
 
 
 def notes(roles: Classification) -> list[Block]:
@@ -132,4 +125,4 @@ def _consequence(roles: Classification, role: str) -> str:
 
 def _marked(roles: Classification, nodes: frozenset[str]) -> list[str]:
     latent = roles.question.dag.latent
-    return [f"{node} (latent)" if node in latent else node for node in sorted(nodes)]
+    return [*(f"{node} (latent)" for node in sorted(nodes & latent)), *sorted(nodes - latent)]

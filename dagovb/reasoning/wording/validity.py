@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from dagovb.reasoning.validity import Check
 
 _HARM = {
-    "mediator": "blocks part of the effect",
+    "mediator": "blocks the effect that passes through it",
     "descendant of a mediator": "partly holds that mediator fixed",
     "descendant of the outcome": "partly holds the outcome fixed",
 }

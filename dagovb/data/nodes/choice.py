@@ -6,9 +6,10 @@ from typing import Literal
 
 from dagovb.bias.bounds import Bracket, bracket
 from dagovb.bias.prediction import Prediction, predict_bias
-from dagovb.data.node_columns import NodeColumns
+from dagovb.data.nodes.columns import NodeColumns
 from dagovb.reasoning.precision import optimal_set
 from dagovb.reasoning.question import Question
+from dagovb.reasoning.roles import classify
 from dagovb.reasoning.separators import minimal_set
 
 
@@ -17,13 +18,14 @@ class Choice:
     """The control sets to fit, each with its bias, or None where no direction may be given.
 
     `unordered` are the vector nodes that cost a direction. `complete` is False if the search for
-    bounds was cut short.
+    bounds was cut short. `fuller` is another bounding set, of the measured confounders.
     """
 
     source: Literal["named", "valid", "bounds"]
     biases: Mapping[tuple[str, ...], Prediction | None]
     unordered: frozenset[str] = frozenset()
     complete: bool = True
+    fuller: Prediction | None = None
 
 
 def choose(question: Question, named: tuple[str, ...] | None, nodes: NodeColumns) -> Choice:
@@ -61,7 +63,23 @@ def _bounds(question: Question, nodes: NodeColumns) -> Choice:
             if controls is not None and (lost is None or tuple(sorted(lost)) not in sound):
                 unordered |= nodes.behind_bias(controls if lost is None else lost, effect)
     biases = {controls: predict_bias(nodes.signed, controls, effect=effect) for controls in sound}
-    return Choice("bounds", biases, frozenset(unordered), found.complete)
+    return Choice(
+        "bounds", biases, frozenset(unordered), found.complete, _fuller(question, nodes, sound)
+    )
+
+
+def _fuller(
+    question: Question, nodes: NodeColumns, used: list[tuple[str, ...]]
+) -> Prediction | None:
+    """`bracket` gives the smallest sets, but one that closes more paths is often tighter."""
+    roles = classify(question.dag)
+    for wanted in roles.confounders | roles.members["proxy"], roles.confounders:
+        controls = tuple(sorted(wanted & question.allowed - nodes.absent))
+        if controls and controls not in used and not nodes.behind_bias(controls, question.effect):
+            bias = predict_bias(nodes.signed, controls, effect=question.effect)
+            if bias.bound:
+                return bias
+    return None
 
 
 def _sides(found: Bracket) -> list[tuple[str, ...]]:

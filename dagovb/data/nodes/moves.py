@@ -7,10 +7,10 @@ from itertools import pairwise
 import pandas as pd
 
 from dagovb.bias.change import predict_change
-from dagovb.data.headers import Headers
-from dagovb.data.least_squares import Regression
-from dagovb.data.node_columns import Columns, NodeColumns
+from dagovb.data.fitting.least_squares import Regression
+from dagovb.data.nodes.columns import Columns, NodeColumns
 from dagovb.data.result import SampleResult
+from dagovb.data.rows.headers import Headers
 from dagovb.errors import DagovbError, did_you_mean
 from dagovb.graph.dag import DAG, as_dag
 from dagovb.reasoning.roles import classify

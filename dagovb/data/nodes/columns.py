@@ -11,9 +11,9 @@ from functools import cached_property
 
 import pandas as pd
 
-from dagovb.data import vector_nodes
-from dagovb.data.cells import as_cells, as_labels
-from dagovb.data.headers import Headers, Recipe
+from dagovb.data.nodes import vectors as vector_nodes
+from dagovb.data.rows.cells import as_cells, as_labels
+from dagovb.data.rows.headers import Headers, Recipe
 from dagovb.errors import DagovbError, did_you_mean
 from dagovb.graph.dag import DAG, as_dag
 from dagovb.graph.edge import Edge

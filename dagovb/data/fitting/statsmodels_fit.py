@@ -14,11 +14,11 @@ from statsmodels.regression.linear_model import (
     RegressionResultsWrapper,
 )
 
-from dagovb.data.covariance import shrinkage
-from dagovb.data.sample import Sample
+from dagovb.data.fitting.covariance import shrinkage
+from dagovb.data.rows.sample import Sample
 
 if TYPE_CHECKING:
-    from dagovb.data.least_squares import Regression
+    from dagovb.data.fitting.least_squares import Regression
 
 
 def statsmodels_fit(regression: Regression) -> Any:

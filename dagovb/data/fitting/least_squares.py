@@ -10,14 +10,14 @@ import numpy as np
 import pandas as pd
 
 from dagovb import limits
-from dagovb.data.cells import Array
-from dagovb.data.covariance import covariance, inflation
-from dagovb.data.design import Design, to_absorb
-from dagovb.data.joint_test import FTest as FTest
-from dagovb.data.joint_test import joint_test
-from dagovb.data.sample import Sample
-from dagovb.data.solution import Solution, solve
-from dagovb.data.terms import Term, as_numeric
+from dagovb.data.fitting.covariance import covariance, inflation
+from dagovb.data.fitting.design import Design, to_absorb
+from dagovb.data.fitting.joint_test import FTest as FTest
+from dagovb.data.fitting.joint_test import joint_test
+from dagovb.data.fitting.solution import Solution, solve
+from dagovb.data.rows.cells import Array
+from dagovb.data.rows.sample import Sample
+from dagovb.data.rows.terms import Term, as_numeric
 
 
 class Model(NamedTuple):
@@ -159,7 +159,7 @@ class Regression:
     @cached_property
     def fit(self) -> Any:
         """The same regression as a statsmodels result, with every dummy written out."""
-        from dagovb.data.statsmodels_fit import statsmodels_fit
+        from dagovb.data.fitting.statsmodels_fit import statsmodels_fit
 
         cells = self.sample.n * (1 + sum(term.width for term in self.regressors))
         cure = "Read the estimates from the result itself."

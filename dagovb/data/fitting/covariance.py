@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from dagovb.data.cells import Array
-from dagovb.data.solution import Solution
+from dagovb.data.fitting.solution import Solution
+from dagovb.data.rows.cells import Array
 
 _FULL_LEVERAGE = 1e-10
 

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from dagovb.data.covariance import covariance
-from dagovb.data.design import Design, to_absorb
-from dagovb.data.solution import Solution, solve
-from dagovb.data.terms import Term
+from dagovb.data.fitting.covariance import covariance
+from dagovb.data.fitting.design import Design, to_absorb
+from dagovb.data.fitting.solution import Solution, solve
+from dagovb.data.rows.terms import Term
 
 if TYPE_CHECKING:
-    from dagovb.data.least_squares import Regression
+    from dagovb.data.fitting.least_squares import Regression
 
 _MOST_TESTED_DUMMIES = 500
 

@@ -9,9 +9,9 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from dagovb import limits
-from dagovb.data.cells import Array
-from dagovb.data.sample import Sample
-from dagovb.data.terms import Term
+from dagovb.data.rows.cells import Array
+from dagovb.data.rows.sample import Sample
+from dagovb.data.rows.terms import Term
 
 _BLOCK_CELLS = 2**16  # small enough to stay in the processor's cache
 _WELL_CONDITIONED = 1e-6  # cross-products still keep ten digits at this eigenvalue

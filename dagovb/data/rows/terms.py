@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from dagovb.data.cells import Array, Cells
-from dagovb.data.headers import Recipe
+from dagovb.data.rows.cells import Array, Cells
+from dagovb.data.rows.headers import Recipe
 from dagovb.errors import DagovbError
 from dagovb.text.phrases import count, listing
 

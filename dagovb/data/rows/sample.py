@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from dagovb.data.cells import Array, Cells, as_cells, as_labels
-from dagovb.data.headers import Headers, Recipe
-from dagovb.data.terms import Term, as_numeric, as_treatment, make_term
+from dagovb.data.rows.cells import Array, Cells, as_cells, as_labels
+from dagovb.data.rows.headers import Headers, Recipe
+from dagovb.data.rows.terms import Term, as_numeric, as_treatment, make_term
 from dagovb.errors import DagovbError
 from dagovb.graph.node import Names, as_name, as_names
 from dagovb.text.phrases import listing

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dagovb.data.cells import Array
-from dagovb.data.design import Design, triangular
-from dagovb.data.terms import Term
+from dagovb.data.fitting.design import Design, triangular
+from dagovb.data.rows.cells import Array
+from dagovb.data.rows.terms import Term
 from dagovb.errors import DagovbError
 from dagovb.text.phrases import count, listing
 

@@ -1,0 +1,1 @@
+"""Least squares, with its standard errors and tests."""
