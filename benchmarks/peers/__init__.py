@@ -1,0 +1,1 @@
+"""Each job, as the other libraries do it."""
