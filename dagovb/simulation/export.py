@@ -3,7 +3,7 @@
 import csv
 import io
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import nullcontext
 from pathlib import Path
 from typing import BinaryIO
@@ -15,6 +15,7 @@ from dagovb.files import replacing
 from dagovb.simulation.blocks import Simulation
 
 _SEPARATORS = {".csv": ",", ".tsv": "\t", ".json": ""}
+_Rows = Iterable[tuple[float, ...]]
 
 
 def export(simulation: Simulation, out: str | BinaryIO, *, as_json: bool) -> None:
@@ -25,40 +26,42 @@ def export(simulation: Simulation, out: str | BinaryIO, *, as_json: bool) -> Non
         if extension not in _SEPARATORS or (as_json and extension != ".json"):
             known = ".json" if as_json else ".csv, .tsv or .json"
             raise DagovbError(f"Can't write these rows to {out}. End the name in {known}.")
-    separator = _SEPARATORS[extension]
-    with replacing(out) if isinstance(out, str) else nullcontext(out) as file:
-        for text in _table(simulation, separator) if separator else _records(simulation):
+    names, separator = simulation.columns, _SEPARATORS[extension]
+    if not names:
+        raise DagovbError("The graph has no observed node, so there is no column to write.")
+    with (
+        replacing(out) if isinstance(out, str) else nullcontext(out) as file,
+        tqdm(total=simulation.n, unit="row", delay=2, leave=False, disable=None) as bar,
+    ):
+        blocks = _blocks(simulation, bar.update)
+        for text in _table(names, blocks, separator) if separator else _records(names, blocks):
             file.write(text.encode())
 
 
-def _blocks(simulation: Simulation) -> Iterator[list[list[float]]]:
-    with tqdm(total=simulation.n, unit="row", delay=2, leave=False, disable=None) as bar:
-        for start in simulation.starts:
-            block = simulation.block(start)
-            yield [
-                (block[row].astype(int) if node in simulation.binary else block[row]).tolist()
-                for node, row in zip(simulation.columns, simulation.rows, strict=True)
-            ]
-            bar.update(block.shape[1])
+def _blocks(simulation: Simulation, advance: Callable[[int], object]) -> Iterator[_Rows]:
+    for start in simulation.starts:
+        block = simulation.block(start)
+        columns = [
+            (block[row].astype(int) if node in simulation.binary else block[row]).tolist()
+            for node, row in zip(simulation.columns, simulation.rows, strict=True)
+        ]
+        yield zip(*columns, strict=True)
+        advance(block.shape[1])
 
 
-def _table(simulation: Simulation, separator: str) -> Iterator[str]:
+def _table(names: list[str], blocks: Iterable[_Rows], separator: str) -> Iterator[str]:
     header = io.StringIO()
     # An apostrophe stops a spreadsheet from running a name as a formula.
-    names = ["'" * name.lstrip().startswith(tuple("=+-@")) + name for name in simulation.columns]
-    csv.writer(header, delimiter=separator).writerow(names)
+    guarded = ["'" * name.lstrip().startswith(tuple("=+-@")) + name for name in names]
+    csv.writer(header, delimiter=separator).writerow(guarded)
     yield header.getvalue().removesuffix("\r\n") + "\n"
-    line = separator.join(["%r"] * len(simulation.columns)) + "\n"
-    for columns in _blocks(simulation):
-        yield "".join([line % row for row in zip(*columns, strict=True)])
+    line = separator.join(["%r"] * len(names)) + "\n"
+    for rows in blocks:
+        yield "".join([line % row for row in rows])
 
 
-def _records(simulation: Simulation) -> Iterator[str]:
-    opening = "["
-    for columns in _blocks(simulation):
-        rows = (
-            dict(zip(simulation.columns, row, strict=True)) for row in zip(*columns, strict=True)
-        )
-        yield opening + ",\n".join(map(json.dumps, rows))
-        opening = ",\n"
+def _records(names: list[str], blocks: Iterable[_Rows]) -> Iterator[str]:
+    for index, rows in enumerate(blocks):
+        records = (json.dumps(dict(zip(names, row, strict=True))) for row in rows)
+        yield (",\n" if index else "[") + ",\n".join(records)
     yield "]\n"
