@@ -39,8 +39,8 @@ def association(
     Each column of the narrower node is regressed on the other, with Bonferroni's correction.
     """
     sides = ([_pooled(sample, term) for term in terms] for terms in (first, second))
-    narrow, wide = sorted(sides, key=lambda s: (sum(t.width for t in s), not _is_binary(s[0])))
-    columns = [column for term in narrow for column in numeric_columns(term)]
+    narrow, wide = sorted(sides, key=lambda s: (sum(t.width for t in s), not s[0].is_binary))
+    columns = [column for term in narrow for column in term.dummies()]
     tests = [
         found
         for column in columns
@@ -75,11 +75,6 @@ def partial(
     return Association(math.copysign(math.sqrt(gain / (gain + rest)), sign), p_value)
 
 
-def numeric_columns(term: Term) -> list[Term]:
-    """The term itself, or the dummies of its levels but the first."""
-    return [term] if term.levels is None else term.indicators()[1:]
-
-
 def _pooled(sample: Sample, term: Term) -> Term:
     """A categorical with its levels merged into a few groups, none too small for a test.
 
@@ -106,7 +101,7 @@ def _strata(sample: Sample, column: Term, controls: Sequence[Term]) -> list[Term
     A probability is curved in its causes. Two such columns would share what a line misses of that.
     """
     bands = min(_MOST_GROUPS, sample.n // _ROWS_PER_STRATUM)
-    if bands < 2 or not controls or not _is_binary(column):
+    if bands < 2 or not controls or not column.is_binary:
         return []
     high = Term(column.name, column.values == column.values.max())
     # Unrounded, rows with equal controls would be told apart by the column's own value.
@@ -114,7 +109,3 @@ def _strata(sample: Sample, column: Term, controls: Sequence[Term]) -> list[Term
     edges = np.quantile(fitted, np.arange(1, bands) / bands)
     levels, codes = np.unique(np.searchsorted(edges, fitted), return_inverse=True)
     return [Term(f"bands of {column.name}", codes, tuple(levels.tolist()))]
-
-
-def _is_binary(term: Term) -> bool:
-    return bool(((term.values == term.values.min()) | (term.values == term.values.max())).all())

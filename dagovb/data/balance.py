@@ -4,20 +4,21 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from itertools import islice
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from dagovb import limits
-from dagovb.data.fitting.least_squares import Model, Regression, regress_all
+from dagovb.data.fitting.least_squares import Model, regress_all
 from dagovb.data.result import SampleResult
 from dagovb.data.rows.cells import Array
 from dagovb.data.rows.sample import Sample, common_sample
 from dagovb.data.rows.terms import Term
 from dagovb.data.wording import balance as wording
 from dagovb.errors import DagovbError
-from dagovb.graph.node import Names, as_names
+from dagovb.graph.node import Names, as_name, as_names
 from dagovb.text.document import Block
 
 if TYPE_CHECKING:
@@ -95,7 +96,7 @@ def balance(
     >>> dv.balance(data, "exposed", "age").difference.round(6).to_dict()
     {'age': -12.0}
     """
-    names = as_names(covariates)
+    treatment, names = as_name(treatment), as_names(covariates)
     if not names:
         raise DagovbError("There are no covariates to compare. Name at least one column.")
     sample = common_sample(
@@ -106,61 +107,70 @@ def balance(
     height = sum(sample[name].width for name in names)
     limits.refuse_above(limits.REGRESSION_COLUMNS, height, "rows in a balance table", cure)
 
-    dose = sample[treatment]
-    highest = dose.values == dose.values.max()
-    two_groups = bool((highest | (dose.values == dose.values.min())).all())
-    terms = [indicator for name in names for indicator in sample[name].indicators()]
-    regressor = Term(treatment, highest) if two_groups else dose
-    models = [Model(term, regressor) for term in terms]
-    fits = [
-        fitted
-        for start in range(0, len(models), _FITTED_TOGETHER)
-        for fitted in regress_all(sample, models[start : start + _FITTED_TOGETHER])
-    ]
-    groups = np.flatnonzero(~highest), np.flatnonzero(highest)
-    rows = [_by_group(fitted, *groups) if two_groups else _by_slope(fitted) for fitted in fits]
-    table = pd.DataFrame(rows, pd.Index([term.name for term in terms], name="covariate"))
-    return Balance(
-        sample, treatment, (len(groups[0]), len(groups[1])) if two_groups else None, table
+    dose, terms = sample[treatment], [sample[name] for name in names]
+    if not dose.is_binary:
+        return Balance(sample, treatment, None, _by_slope(sample, terms, dose))
+    group = Term(treatment, dose.values == dose.values.max())
+    size = int(group.values.sum())
+    return Balance(sample, treatment, (sample.n - size, size), _by_group(sample, terms, group))
+
+
+def _by_group(sample: Sample, terms: list[Term], group: Term) -> pd.DataFrame:
+    slopes = _slopes(sample, terms, group)
+    (mean_0, sd_0), (mean_1, sd_1) = (
+        _means_and_sds(sample, terms, rows) for rows in (~group.values, group.values)
     )
-
-
-def _by_group(fitted: Regression, untreated: Array, treated: Array) -> dict[str, float]:
-    mean_0, sd_0 = _mean_and_sd(fitted, untreated)
-    mean_1, sd_1 = _mean_and_sd(fitted, treated)
-    # A group of one row has no spread to pool.
-    spreads = [sd for sd in (sd_0, sd_1) if not math.isnan(sd)]
-    pooled = math.hypot(*spreads) / math.sqrt(len(spreads))
-    gap = fitted.estimate
-    return {
+    pooled = np.sqrt(np.nanmean([sd_0**2, sd_1**2], axis=0))  # a group of one row has no spread
+    gap = slopes["slope"]
+    columns = {
         "mean_untreated": mean_0,
         "sd_untreated": sd_0,
         "mean_treated": mean_1,
         "sd_treated": sd_1,
         "difference": gap,
-        "se": fitted.se,
-        "p_value": fitted.p_value,
-        "standardized": gap / pooled if pooled else gap and gap * math.inf,
+        "se": slopes["se"],
+        "p_value": slopes["p_value"],
+        "standardized": (gap / pooled).where(gap != 0, 0.0),
     }
+    return pd.DataFrame(columns)
 
 
-def _by_slope(fitted: Regression) -> dict[str, float]:
-    mean, sd = _mean_and_sd(fitted, slice(None))
-    scale = math.sqrt(fitted.treatment_squares / fitted.total_squares) if sd else 0
-    return {
-        "mean": mean,
-        "sd": sd,
-        "slope": fitted.estimate,
-        "se": fitted.se,
-        "p_value": fitted.p_value,
-        "standardized": fitted.estimate * scale,
-    }
+def _by_slope(sample: Sample, terms: list[Term], dose: Term) -> pd.DataFrame:
+    slopes = _slopes(sample, terms, dose)
+    mean, sd = _means_and_sds(sample, terms, slice(None))
+    _, dose_sd = _means_and_sds(sample, [dose], slice(None))
+    correlation = (slopes["slope"] * dose_sd[0] / sd).where(sd > 0, 0.0)
+    return pd.DataFrame(
+        {"mean": mean, "sd": sd, **dict(slopes.items()), "standardized": correlation}
+    )
 
 
-def _mean_and_sd(fitted: Regression, rows: Array | slice) -> tuple[float, float]:
-    """Of the covariate. Equal weights give the usual SD, and rescaling them changes nothing."""
-    values = fitted.outcome.values[rows]
-    weights = fitted.sample.weights.values[rows] if fitted.sample.weights else None
-    shifted = np.subtract(values, values[0], dtype=float)
-    mean = float(values[0]) + float(np.average(shifted, weights=weights))
-    return mean, math.sqrt(np.cov(shifted, aweights=weights)) if len(values) > 1 else math.nan
+def _slopes(sample: Sample, terms: list[Term], treatment: Term) -> pd.DataFrame:
+    """Each covariate, or level, regressed on the treatment. Only one batch is in memory."""
+    models = (Model(column, treatment) for term in terms for column in term.indicators())
+    rows = []
+    while batch := list(islice(models, _FITTED_TOGETHER)):
+        rows += [(f.outcome.name, f.estimate, f.se, f.p_value) for f in regress_all(sample, batch)]
+    return pd.DataFrame(rows, columns=["covariate", "slope", "se", "p_value"]).set_index(
+        "covariate"
+    )
+
+
+def _means_and_sds(sample: Sample, terms: list[Term], rows: Array | slice) -> tuple[Array, Array]:
+    """Equal weights give the usual SD, and rescaling them changes nothing."""
+    weights = (sample.weights.values if sample.weights else np.ones(sample.n))[rows]
+    shares = weights / weights.sum()
+    means, variances = [], []
+    for term in terms:
+        values = term.values[rows]
+        if term.levels is None:
+            shifted = np.subtract(values, values[0], dtype=float)
+            mean = shares @ shifted
+            means.append([term.origin + float(values[0]) + mean])
+            variances.append([shares @ (shifted - mean) ** 2])
+        else:
+            totals = np.bincount(values, weights, len(term.levels))
+            means.append(totals / totals.sum())
+            variances.append(means[-1] * (1 - totals / totals.sum()))
+    free = 1 - shares @ shares if len(shares) > 1 else math.nan
+    return np.concatenate(means), np.sqrt(np.concatenate(variances) / free)

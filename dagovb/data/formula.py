@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
 from numbers import Real
@@ -90,13 +91,20 @@ def ovb_formula(
                 f"worked out. Check {other}, or give {solved} too."
             )
         known[solved] = (known["short"] - known["long"]) / known[other]
+    if solved and not math.isfinite(known[solved]):
+        raise DagovbError(f"These numbers make {solved} too large for a float. Rescale them.")
     return Formula(**known, solved=solved)
 
 
 def _as_number(name: str, value: object) -> float:
-    if isinstance(value, bool) or not isinstance(value, Real | Decimal) or not math.isfinite(value):
-        raise DagovbError(f"Give {name}= as one finite number, not {value!r}.")
-    return float(value)
+    with suppress(OverflowError):
+        if (
+            isinstance(value, Real | Decimal)
+            and not isinstance(value, bool)
+            and math.isfinite(value)
+        ):
+            return float(value)
+    raise DagovbError(f"Give {name}= as one finite number, not {value!r}.")
 
 
 def _unrounded(value: float) -> tuple[float, float]:

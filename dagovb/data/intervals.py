@@ -3,7 +3,7 @@
 import math
 from numbers import Real
 
-from dagovb.data.fitting.least_squares import Regression
+from dagovb.data.fitting.least_squares import Regression, critical_t
 from dagovb.errors import DagovbError
 
 
@@ -11,13 +11,6 @@ def as_alpha(alpha: object) -> float:
     if not isinstance(alpha, Real) or not 0 < float(alpha) < 0.5:
         raise DagovbError(f"alpha={alpha!r} is no significance level. Use one such as 0.05.")
     return float(alpha)
-
-
-def critical_t(df: int, tail: float) -> float:
-    """The value that t exceeds with probability `tail`."""
-    from scipy.special import stdtrit
-
-    return -float(stdtrit(df, tail))
 
 
 def bounded_interval(

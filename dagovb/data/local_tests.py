@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from dagovb import limits
-from dagovb.data.association import Association, association, numeric_columns, partial
+from dagovb.data.association import Association, association, partial
 from dagovb.data.intervals import as_alpha
 from dagovb.data.nodes.claims import Claim, claims
 from dagovb.data.nodes.columns import Columns, NodeColumns
@@ -143,7 +143,7 @@ def _test(claim: Claim, sample: Sample, terms: Mapping[str, list[Term]]) -> Asso
     controls = [term for node in claim.given or () for term in terms[node]]
     if claim.kind == "independence":
         return association(sample, a, b, controls)
-    outcomes = numeric_columns(b[0])
+    outcomes = b[0].dummies()
     found = partial(sample, outcomes[0], a, controls) if outcomes else None
     if found is None:
         return None

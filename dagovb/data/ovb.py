@@ -82,7 +82,7 @@ class Decomposition(MovesResult):
     def auxiliary(self) -> dict[str, Regression]:
         """Each omitted variable that is one column, regressed on the treatment and controls."""
         terms = [self.sample[name] for name in self.omitted]
-        outcomes = [term.indicators()[-1] for term in terms if term.width == 1]
+        outcomes = [term.dummies()[0] for term in terms if term.width == 1]
         fits = regress_all(self.sample, (Model(y, self.treatment, self.controls) for y in outcomes))
         return {fitted.outcome.name: fitted for fitted in fits}
 

@@ -12,14 +12,14 @@ from typing import TYPE_CHECKING, NamedTuple
 import pandas as pd
 
 from dagovb.data import confounding
-from dagovb.data.fitting.least_squares import Model, Regression, regress_all
-from dagovb.data.intervals import as_alpha, critical_t
+from dagovb.data.fitting.least_squares import Model, Regression, critical_t, regress_all
+from dagovb.data.intervals import as_alpha
 from dagovb.data.result import SampleResult
 from dagovb.data.rows.headers import Headers
 from dagovb.data.rows.sample import Sample, common_sample
 from dagovb.data.wording import sensitivity as wording
 from dagovb.errors import DagovbError
-from dagovb.graph.node import Names, as_names
+from dagovb.graph.node import Names, as_name, as_names
 from dagovb.text.document import Block
 from dagovb.text.result import frame
 
@@ -100,7 +100,8 @@ class Sensitivity(SampleResult):
 
     def adjusted(self, r2_treatment: float, r2_outcome: float) -> float:
         """The estimate after controlling for the worst confounder with these partial R²."""
-        if not (0 <= r2_treatment < 1 and 0 <= r2_outcome <= 1):
+        are_numbers = isinstance(r2_treatment, Real) and isinstance(r2_outcome, Real)
+        if not (are_numbers and 0 <= r2_treatment < 1 and 0 <= r2_outcome <= 1):
             raise DagovbError("A partial R² is from 0 to 1, and the treatment's is below 1.")
         numbers = self.estimate, self.classical_se, self.regression.df_resid
         return float(confounding.adjusted_estimate(*numbers, r2_treatment, r2_outcome))
@@ -145,6 +146,7 @@ def sensitivity(
     >>> round(found.estimate, 3), round(found.robustness_value, 2)
     (0.057, 0.22)
     """
+    outcome, treatment = as_name(outcome), as_name(treatment)
     alpha, names, times = as_alpha(alpha), as_names(controls), _as_multiples(multiples)
     sample = common_sample(
         data, outcome, treatment, names, treated=treated, weights=weights, se=se, cluster=cluster

@@ -68,10 +68,18 @@ def test_weights_enter_every_mean_and_their_scale_does_not():
     pd.testing.assert_frame_equal(table, scaled)
 
 
+@pytest.mark.parametrize("treatment", ["t", "d"])
+def test_a_level_is_summarised_as_its_dummy_is(treatment):
+    data = DATA.assign(north=DATA.region == "north")
+    table = dv.balance(data, treatment, ["region", "north"], weights="w").table
+    assert table.loc["region[north]"].tolist() == pytest.approx(table.loc["north"].tolist())
+
+
 def test_any_two_values_are_two_groups():
     gap = dv.balance(DATA, "t", "a").difference["a"]
     data = DATA.assign(dose=DATA.t * 5 + 1, arm=np.where(DATA.t, "drug", "placebo"))
     assert dv.balance(data, "dose", "a").difference["a"] == pytest.approx(gap)
+    assert "rows where dose is 6, not 1" in str(dv.balance(data, "dose", "a"))
     assert dv.balance(data, "arm", "a", treated="placebo").difference["a"] == pytest.approx(-gap)
     with pytest.raises(dv.DagovbError, match="treated="):
         dv.balance(data, "arm", "a")
@@ -102,6 +110,8 @@ def test_a_long_table_says_that_it_is_cut():
 def test_no_covariates_and_an_identifier_are_refused():
     with pytest.raises(dv.DagovbError, match="no covariates"):
         dv.balance(DATA, "t", [])
+    with pytest.raises(dv.DagovbError, match="None is not a name"):
+        dv.balance(DATA, None, "a")
     with pytest.raises(dv.DagovbError, match=r"levels of 'C\(age\)'"):
         dv.balance(bali(4000), "exposure", "C(age)")
 

@@ -100,6 +100,21 @@ def test_one_side_alone_is_a_bound():
     assert "That contradicts the DAG" in str(dv.estimate(graph(HIDDEN), DATA.assign(y=-DATA.y)))
 
 
+def test_a_bound_with_more_controls_is_pointed_out():
+    dag = graph(f"{HIDDEN}  a -> {{d y}} [+]")
+    found = dv.estimate(dag, DATA)
+    assert (found.controls, found.choice.fuller.controls) == ((), ("a",))
+    assert "Controlling for a gives another upper bound" in " ".join(str(found).split())
+    assert dv.estimate(dag, DATA, "a").verdict == "upper bound"
+    assert dv.estimate(dag, DATA.drop(columns="a")).choice.fuller is None
+
+
+def test_dropped_rows_are_among_the_assumptions():
+    dag, gappy = graph("a -> {d y}  d -> y"), DATA.assign(a=DATA.a.mask(DATA.index < 9))
+    assert "dropped rows are like" in " ".join(str(dv.estimate(dag, gappy)).split())
+    assert "dropped" not in str(dv.estimate(dag, DATA))
+
+
 def test_two_bounds_share_a_sample_and_give_no_single_estimate():
     data = two_sided().assign(m=lambda data: data.m.where(data.index >= 10))
     found = dv.estimate(graph(TWO_SIDED), data)

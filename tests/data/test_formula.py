@@ -40,6 +40,8 @@ def test_rounded_numbers(numbers, discrepancy):
     [
         ({"pi": None, "long": None}, "long and pi are missing"),
         ({"pi": 0, "gamma": None}, "gamma can't be worked out"),
+        ({"pi": 10**400}, "pi= as one finite number"),
+        ({"short": None, "pi": 1e200, "gamma": 1e200}, "short too large"),
         ({"pi": "0.4"}, "pi= as one finite number"),
         ({"long": float("nan")}, "long= as one finite number"),
     ],

@@ -55,6 +55,16 @@ def test_data_can_contradict_the_dag():
     assert move(dag=DAG.without_edge("ability", "wage"), controls=["siblings"]).contradicts
 
 
+def test_ovb_speaks_of_short_minus_long_throughout():
+    result = dv.ovb(DATA, "wage", "school", "ability", "siblings", dag=DAG)
+    text = " ".join(str(result).split())
+    assert f"raises the coefficient on school by {result.bias:.4g}" in text
+    assert f"short coefficient is the higher. Here short − long is {result.bias:+.4g}" in text
+    other = dv.ovb(DATA, "wage", "school", "siblings", "ability", dag=DAG)
+    assert other.bias < 0
+    assert "short coefficient is the lower" in " ".join(str(other).split())
+
+
 def test_opposed_confounders_are_ambiguous():
     found = move(["ability", "siblings"], [])
     assert (found.predicted, found.contradicts, found.valid) == ("ambiguous", False, True)

@@ -96,6 +96,11 @@ def test_spreadsheets_give_the_clean_result(text):
         ("x,y\n$1,1\n€2,2\n", "different units"),
         ("x,y\n5%,1\n0.3,2\n", "different units"),
         ("x y\n1 2\n3 4\n", "only one column"),
+        ("g,x\na,1\na,2\nSubtotal,3\nb,4\nb,5\n", "'Subtotal' in column 'g' is the sum"),
+        ("g,t,x\na,1,1\na,2,2\na Total,,3\nb,1,5\nb Total,,5\n", "'a Total' in column 'g'"),
+        ("g,x\nTotal,7\na,1\nb,2\nc,4\n", "'Total' in column 'g' is the sum"),
+        ("g,t,x\nTotal,1,3\nm,1,1\nf,1,2\nTotal,2,9\nm,2,4\nf,2,5\n", "'Total' in column 'g'"),
+        ("g,x\na,1\nb,2\nc,4\nMean,2.33\nSD,1.53\n", "'Mean' in column 'g' is the mean"),
         (HEADER, "no table"),
         ("", "no table"),
     ],
@@ -135,6 +140,15 @@ def test_rows_that_only_look_odd_are_data():
     assert read('x,why\n1,"a;b"\n2,"late,\nagain"\n').why.tolist() == ["a;b", "late,\nagain"]
 
 
+@pytest.mark.parametrize("label", ["total", "Average"])
+def test_a_category_named_like_a_summary_is_data(label):
+    rng = np.random.default_rng(0)
+    for size in [40, 200] * 10:
+        frame = pd.DataFrame(rng.integers(2, size=(size, 3)), columns=list("abc")).assign(year=2020)
+        frame["kind"] = rng.choice([label, "partial"], size)
+        assert len(read(frame.to_csv(index=False))) == size
+
+
 def test_a_stray_cell_is_kept_for_the_regression_to_refuse():
     assert list(read("x;y\n1,5;1\nlots;2\n2,5;3\n").x) == ["1.5", "lots", "2.5"]
 
@@ -156,7 +170,19 @@ def test_excel():
     rows[3][1], rows[4][1] = "1.250,5", "NA"
     assert_frame_equal(dv.read_data(workbook(about=[["id", "person"]] * 3, data=rows)), CLEAN)
     with pytest.raises(dv.DagovbError, match="'men' and 'women' all hold data"):
-        dv.read_data(workbook(men=rows, women=rows))
+        dv.read_data(workbook(men=[["x", "y"], [1, 2], [3, 4]], women=rows))
+    assert_frame_equal(dv.read_data("d.xlsx", sheet="women"), CLEAN)
+    with pytest.raises(dv.DagovbError, match=r"no sheet named 'woman'\. Did you mean 'women'"):
+        dv.read_data("d.xlsx", sheet="woman")
+    with pytest.raises(dv.DagovbError, match="has no sheets"):
+        dv.read_data("d.csv", sheet="women")
+
+
+def test_rounding_in_a_stata_float_does_not_hide_collinearity():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(200, 3)), columns=list("aby"))
+    frame.assign(d=frame.a + frame.b).astype("float32").to_stata("d.dta")
+    with pytest.raises(dv.DagovbError, match="collinear with 'a' and 'b'"):
+        dv.ovb(dv.read_data("d.dta"), "y", "d", ["a", "b"])
 
 
 def test_stata_labels_leave_the_numbers_alone():

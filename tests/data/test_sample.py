@@ -62,7 +62,7 @@ def test_numbers_of_any_type_with_a_gap(dtype):
     assert long(data).estimate == pytest.approx(expected)
 
 
-@pytest.mark.parametrize("dtype", ["int8", "uint8", "float16", "float32", "Int64"])
+@pytest.mark.parametrize("dtype", ["int8", "uint8", "float16", "float32", "longdouble", "Int64"])
 def test_narrow_types_do_not_overflow(dtype):
     data = DATA.assign(k=DATA.school * 2 + 30, k2=(DATA.school * 2 + 30) ** 2)
     expected = reference(data, "y", ["d", "k", "k2"]).params["d"]
@@ -133,6 +133,58 @@ def test_the_frame_and_the_result_leave_each_other_alone(capsys):
     assert capsys.readouterr() == ("", "")
 
 
+CURVED = DATA.assign(a=(DATA.a * 2**20).round() / 2**20)  # adding 1e8 to these loses no digit
+CURVED = CURVED.assign(y=CURVED.y + CURVED.a**2, d=CURVED.d + CURVED.a**2, sq=CURVED.a**2)
+
+
+@pytest.mark.parametrize("options", [{}, {"weights": "w", "se": "HC3"}, {"cluster": "school"}])
+@pytest.mark.parametrize("fixed", [[], ["town"]])
+@pytest.mark.parametrize("mean", [2000, 1e6, -1e8])
+def test_a_square_keeps_its_curve_far_from_zero(mean, fixed, options):
+    data = CURVED.assign(a=CURVED.a + mean)
+    found = dv.ovb(data, "y", "d", ["a", "a^2"], fixed, **options)
+    fit = reference(CURVED, "y", ["d", "a", "sq", *fixed], **options)
+    expected = pytest.approx((fit.params["d"], fit.bse["d"], fit.rsquared), rel=1e-6)
+    assert (found.long, found.long_se, found.long_regression.r2) == expected
+    assert (found.fit.params["d"], found.fit.bse["d"], found.fit.rsquared) == expected
+    slopes = fit.params["a"] - 2 * mean * fit.params["sq"], fit.params["sq"]
+    assert tuple(found.gamma) == pytest.approx(slopes, rel=1e-4)
+
+
+def test_powers_far_from_zero_keep_their_own_level():
+    data = CURVED.assign(a=CURVED.a + 500, sq=(CURVED.a + 500) ** 2)
+    expected = reference(data, "y", ["a", "sq"]).params
+    assert long(data, "a^2", "a").fit.params.tolist() == pytest.approx(expected.tolist(), rel=1e-5)
+    means = dv.balance(data, "d", ["a", "a^2"]).table["mean"]
+    assert means.tolist() == pytest.approx([data.a.mean(), data.sq.mean()])
+
+
+def test_text_that_is_read_as_numbers_is_said_to_be():
+    assert "The text in a was read as numbers" in str(long(DATA.astype({"a": str})))
+    assert "text" not in str(long(DATA))
+
+
+def test_a_label_is_one_label_as_number_and_as_text():
+    mixed = DATA.assign(school=[str(x) if i % 2 else x for i, x in enumerate(DATA.school)])
+    assert long(mixed, cluster="school").se == pytest.approx(long(DATA, cluster="school").se)
+
+
+@pytest.mark.parametrize(("codes", "treated"), [([2, 1], "1"), ([2.0, 1.0], "1"), ([0, 1], "1")])
+def test_treated_as_a_command_line_gives_it(codes, treated):
+    data = DATA.assign(flag=np.array(codes)[DATA.flag.astype(int)])
+    expected = long(DATA, treatment="flag").estimate
+    assert long(data, treatment="flag", treated=treated).estimate == pytest.approx(expected)
+
+
+def test_one_treated_cluster_is_pointed_out():
+    def text(schools):
+        return str(long(DATA.assign(d=DATA.school.isin(schools)), cluster="school"))
+
+    assert "Only one cluster differs in d" in text([DATA.school[0]])
+    assert "Only one cluster differs in d" in text([DATA.school[0] + 1])
+    assert "Only one" not in text([3, 4])
+
+
 TEXT = DATA.assign(d=np.where(DATA.flag, "yes", "no"))
 REFUSED = [
     (DATA, {"controls": ["regoin", "zzz"]}, "no column 'regoin' or 'zzz'. Did you mean 'region'"),
@@ -160,6 +212,12 @@ REFUSED = [
     (TEXT, {}, "treated='yes'"),
     (TEXT, {"treated": "Yes"}, "Neither is 'Yes'"),
     (DATA, {"treatment": "region", "treated": "east"}, "'region' has 4 values"),
+    (TEXT, {"treated": ["yes"]}, "Neither is .'yes'."),
+    (TEXT, {"treated": pd.NA}, "Neither is <NA>"),
+    (DATA.assign(a=DATA.a + 1e8), {"controls": ["a", "a^2", "a^3"]}, "Subtract its mean"),
+    (DATA.assign(a=DATA.a * 1e-170), {}, "too small to use"),
+    (DATA.assign(a=[f"{x:.2f}-" for x in DATA.w]), {}, "'a' looks numeric"),
+    (DATA.assign(g=1e17 + DATA.school), {"cluster": "g"}, "'g' holds labels too long"),
     (DATA, {"se": "HC9"}, "se='HC9' is unknown"),
     (DATA, {"se": "HC3", "cluster": "town"}, "both HC3 and clustered"),
     (DATA.assign(g=1), {"cluster": "g"}, "one cluster of 'g'"),

@@ -132,6 +132,19 @@ def test_bad_options_are_refused(options, message):
         dv.sensitivity(DATA.assign(twice=2 * DATA.a), "y", "d", ["a", "twice"], **options)
 
 
+def test_what_is_no_name_or_number_is_refused():
+    with pytest.raises(dv.DagovbError, match="None is not a name"):
+        dv.sensitivity(DATA, None, "d", "a")
+    with pytest.raises(dv.DagovbError, match="partial R²"):
+        dv.sensitivity(DATA, "y", "d", "a").adjusted("0.1", 0.1)
+
+
+def test_a_confounder_without_a_bound_could_erase_the_estimate():
+    found = dv.sensitivity(DATA, "y", "d", "a", benchmark="a", multiples=50)
+    assert np.isnan(found.bounds[0].estimate)
+    assert "as strong as 50× a could erase" in str(found)
+
+
 def test_a_perfect_fit_is_refused():
     with pytest.raises(dv.DagovbError, match="leaves nothing of 'y'"):
         dv.sensitivity(DATA.assign(y=DATA.d + DATA.a), "y", "d", "a")

@@ -64,9 +64,7 @@ class Regression:
         return 2 * float(stdtr(self.df, -abs(self.t)))
 
     def interval(self, level: float = 0.95) -> tuple[float, float]:
-        from scipy.special import stdtrit
-
-        margin = float(stdtrit(self.df, (1 + level) / 2)) * self.se
+        margin = critical_t(self.df, (1 - level) / 2) * self.se
         return self.estimate - margin, self.estimate + margin
 
     @property
@@ -175,6 +173,13 @@ class Regression:
     def __repr__(self) -> str:
         names = ", ".join(term.name for term in self.regressors) or "a constant"
         return f"<Regression of {self.outcome.name} on {names}>"
+
+
+def critical_t(df: int, tail: float) -> float:
+    """The value that t exceeds with probability `tail`."""
+    from scipy.special import stdtrit
+
+    return -float(stdtrit(df, tail))
 
 
 def regress(

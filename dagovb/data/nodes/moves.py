@@ -7,7 +7,7 @@ from itertools import pairwise
 import pandas as pd
 
 from dagovb.bias.change import predict_change
-from dagovb.data.fitting.least_squares import Regression
+from dagovb.data.fitting.least_squares import Regression, critical_t
 from dagovb.data.nodes.columns import Columns, NodeColumns
 from dagovb.data.result import SampleResult
 from dagovb.data.rows.headers import Headers
@@ -98,8 +98,6 @@ def _asked_of(dag: DAG, columns: Columns | None, data: pd.DataFrame, fitted: Reg
 
 
 def _move(step: str, nodes: NodeColumns, before: Regression, after: Regression) -> Move:
-    from scipy.special import stdtrit
-
     held, holding = (_nodes_held(nodes, fitted) for fitted in (before, after))
     predicted: str | None = None
     unmatched, unordered = [], []
@@ -113,7 +111,7 @@ def _move(step: str, nodes: NodeColumns, before: Regression, after: Regression) 
 
     change, se = after.estimate - before.estimate, after.se_of_difference(before)
     observed = direction(change, after)
-    is_clear = observed != "0" and abs(change) > float(stdtrit(after.df, 0.975)) * se
+    is_clear = observed != "0" and abs(change) > critical_t(after.df, 0.025) * se
     return Move(
         step=step,
         change=change,

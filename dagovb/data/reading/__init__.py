@@ -2,6 +2,8 @@
 
 import os
 import warnings
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -12,7 +14,7 @@ from dagovb.errors import DagovbError, DagovbWarning
 from dagovb.files import FilePath
 from dagovb.text.phrases import listing
 
-_READERS = {
+_READERS: dict[str, Callable[[Path, list[str]], pd.DataFrame]] = {
     **dict.fromkeys([".csv", ".tsv", ".tab", ".txt"], read_delimited),
     **dict.fromkeys([".xlsx", ".xlsm"], read_excel),
     **dict.fromkeys([".parquet", ".pq"], read_parquet),
@@ -20,11 +22,11 @@ _READERS = {
 }
 
 
-def read_data(path: FilePath) -> pd.DataFrame:
+def read_data(path: FilePath, *, sheet: str | None = None) -> pd.DataFrame:
     """The table in a CSV, TSV, Stata, Excel or Parquet file.
 
     Titles, notes, empty rows, other separators and decimal commas are seen through. What could be
-    read in two ways is an error.
+    read in two ways is an error. `sheet` names one sheet of a workbook.
 
     >>> from pathlib import Path
     >>> _ = Path("pay.csv").write_text("Pay in 2020\\n\\nwage;educ\\n1.250,5;12\\n980,25;NA\\n")
@@ -38,10 +40,17 @@ def read_data(path: FilePath) -> pd.DataFrame:
     file = Path(path).expanduser()
     if file.suffix.lower() not in _READERS:
         raise DagovbError(f"Can't read {path} as data. Save it as {listing(_READERS, last='or')}.")
+    reader = _READERS[file.suffix.lower()]
+    if sheet is not None:
+        if reader is not read_excel:
+            raise DagovbError(
+                f"{path} is no Excel workbook, so it has no sheets. Leave out sheet=."
+            )
+        reader = partial(read_excel, sheet=sheet)
     remarks: list[str] = []
     try:
         limits.refuse_above(limits.DATA_FILE_BYTES, file.stat().st_size, "bytes for a data file")
-        frame = _READERS[file.suffix.lower()](file, remarks)
+        frame = reader(file, remarks)
     except OSError as error:
         raise DagovbError(f"Can't read {path}: {error.strerror or error}.") from error
     except UnicodeDecodeError:

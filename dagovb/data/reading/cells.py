@@ -1,6 +1,5 @@
 """Turning columns of text into the numbers, truth values and labels that they spell."""
 
-import re
 from collections import Counter
 from collections.abc import Callable
 from typing import Any
@@ -8,24 +7,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from dagovb.data.spelling import UNITS, bare, is_missing, is_number
 from dagovb.errors import DagovbError
-from dagovb.formats.numbers import as_plain_number, evidence, plain, readings
+from dagovb.formats.numbers import as_plain_number, evidence
 
 MISSING = ["", "NA", "N/A", "#N/A", "<NA>", "NaN", "NULL", "."]
 """Missing in any column. More spellings are missing among numbers, where they can't be labels."""
 
-_MISSING_NUMBER = re.compile(r"#?n/?a|n\.a\.|nan|null|\.[.a-z]?|", re.IGNORECASE)
-_UNITS = "$€£¥₹%"
 _TRUTHS = {"true": True, "false": False}
 _EXACT_INTEGERS = 2**53
-
-
-def is_missing(cell: str) -> bool:
-    return bool(_MISSING_NUMBER.fullmatch(cell))
-
-
-def is_number(cell: str) -> bool:
-    return bool(readings(_bare(cell)))
 
 
 def is_text(column: "pd.Series[Any]") -> bool:
@@ -48,7 +38,7 @@ def typed_columns(
     """
     columns = {name: cells[name].infer_objects() for name in cells}
     numeric = [name for name, column in columns.items() if _spells_numbers(column)]
-    own_votes = {name: evidence(map(_bare, _texts(columns[name]))) for name in numeric}
+    own_votes = {name: evidence(map(bare, _texts(columns[name]))) for name in numeric}
     all_votes = votes | sum(own_votes.values(), Counter[str]())
     for name, column in columns.items():
         if name in own_votes:
@@ -62,15 +52,6 @@ def typed_columns(
             column = column.astype("int64")
         columns[name] = column
     return pd.DataFrame(columns, copy=False)
-
-
-def _bare(cell: str) -> str:
-    """The cell without a currency or per cent sign, and with accountants' (5) as -5."""
-    cell = plain(cell)
-    if cell.startswith("(") and cell.endswith(")"):
-        cell = "-" + cell[1:-1]
-    sign = cell[:1] if cell[:1] in "+-" else ""
-    return sign + cell[len(sign) :].strip(_UNITS + " ")
 
 
 def _texts(column: "pd.Series[Any]") -> list[str]:
@@ -100,9 +81,9 @@ def _as_numbers(
 ) -> "pd.Series[Any]":
     """Numbers if every cell is one. Else text, but with its numbers spelled plainly."""
     texts = [cell for cell in _texts(column) if not is_missing(cell)]
-    numbers = {cell: as_plain_number(_bare(cell), own, others) for cell in texts}
+    numbers = {cell: as_plain_number(bare(cell), own, others) for cell in texts}
     spelled = {cell: number for cell, number in numbers.items() if number is not None}
-    units = {unit: cell for cell in spelled for unit in _UNITS if unit in cell}
+    units = {unit: cell for cell in spelled for unit in UNITS if unit in cell}
     clash = list(units.values())
     if "%" in units:
         clash += [cell for cell in spelled if "%" not in cell and float(spelled[cell])][:1]

@@ -1,6 +1,5 @@
-"""Finding the table among titles, empty rows, totals and notes."""
+"""Finding the table among titles, empty rows and notes."""
 
-import math
 import re
 from collections import Counter
 from collections.abc import Iterable
@@ -8,20 +7,13 @@ from typing import Any
 
 import pandas as pd
 
-from dagovb.data.reading.cells import (
-    is_missing,
-    is_number,
-    is_text,
-    stripped,
-    typed_columns,
-)
+from dagovb.data.reading.cells import is_text, stripped, typed_columns
+from dagovb.data.reading.totals import without_total
+from dagovb.data.spelling import is_missing, is_number
 from dagovb.errors import DagovbError
 from dagovb.formats.table import SEPARATORS, Row, is_note, is_prose
 from dagovb.text.phrases import listing
 
-_SUMMARY = re.compile(
-    r"((grand|sub)[ -]?)?(totals?|sum|summe|gesamt|mean|average|median)( \(.*\))?:?", re.IGNORECASE
-)
 _MOST_NOTES = 100
 
 
@@ -108,7 +100,7 @@ def tidy(header: Row, cells: pd.DataFrame, votes: Counter[str], remarks: list[st
     if cells.empty:
         raise DagovbError(f"There are no data below the header on line {header.line}.")
     _refuse_unsplit(cells)
-    frame = _without_total(typed_columns(cells.reset_index(drop=True), votes, remarks))
+    frame = without_total(typed_columns(cells.reset_index(drop=True), votes, remarks))
     if len(frame) < size:
         frame = typed_columns(frame, Counter("."), [], whole=True)  # numbers are plain by now
     return frame
@@ -170,31 +162,3 @@ def _holds_rows(lines: list[str], width: int) -> bool:
         and any(is_number(cell) for line in lines for cell in line.split(separator))
         for separator in SEPARATORS
     )
-
-
-def _without_total(frame: pd.DataFrame) -> pd.DataFrame:
-    """The frame less a last row that adds up the others. Another summary row is an error."""
-    body, last = frame.iloc[:-1], frame.iloc[-1].dropna()
-    labels = [
-        cell
-        for name, cell in last.items()
-        if isinstance(cell, str) and _SUMMARY.fullmatch(cell) and not body[name].isin([cell]).any()
-    ]
-    numbers = {name: cell for name, cell in last.items() if frame[name].dtype.kind in "if"}
-
-    def adds_up(name: Any) -> bool:
-        return math.isclose(numbers[name], body[name].sum(), rel_tol=1e-6)
-
-    if labels and numbers and all(map(adds_up, numbers)):
-        return body
-    if (labels and numbers) or (
-        len(body) > 4
-        and all(map(adds_up, numbers))
-        and any(cell > 2 * body[name].abs().max() for name, cell in numbers.items())
-    ):
-        named = f" ({labels[0]!r})" if labels else ""
-        raise DagovbError(
-            f"The last row{named} looks like a summary of the others. Delete it or, if it is an "
-            "observation, move it up."
-        )
-    return frame

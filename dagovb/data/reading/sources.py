@@ -11,9 +11,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from dagovb.data.reading.cells import MISSING, is_number
+from dagovb.data.reading.cells import MISSING
 from dagovb.data.reading.layout import find_header, tidy
-from dagovb.errors import DagovbError
+from dagovb.data.spelling import is_number
+from dagovb.errors import DagovbError, did_you_mean
 from dagovb.formats.numbers import evidence
 from dagovb.formats.table import SAMPLE_LINES, Row, rows_of, separator_of
 from dagovb.text.phrases import listing
@@ -23,9 +24,8 @@ _NO_DECIMAL_MARK = "\x01"
 
 def read_delimited(path: Path, remarks: list[str]) -> pd.DataFrame:
     """The first lines show the layout, and then pandas' C parser reads all below the header."""
-    with path.open(encoding="utf-8", newline="") as text:
-        raw = list(islice(text, SAMPLE_LINES))
-    lines = [line.removeprefix("\ufeff") for line in raw]
+    with path.open(encoding="utf-8-sig", newline="") as text:
+        lines = list(islice(text, SAMPLE_LINES))
     separator = separator_of(lines)
     rows = list(rows_of(lines, separator))
     header = find_header(rows)
@@ -35,11 +35,12 @@ def read_delimited(path: Path, remarks: list[str]) -> pd.DataFrame:
         votes["."] += 1
     # Where the decimal mark is in doubt, numbers that hold one stay text until all are seen.
     settled = list(votes) == ["."] or (list(votes) == [","] and separator != ",")
-    with path.open("rb") as file:
-        file.seek(len("".join(raw[: header.last_line]).encode()))
+    with path.open(encoding="utf-8-sig", newline="") as text:
+        for _ in range(header.last_line):
+            text.readline()
         try:
             cells = pd.read_csv(
-                file,
+                text,
                 sep=separator,
                 decimal=next(iter(votes)) if settled else _NO_DECIMAL_MARK,
                 names=range(max(len(row.cells) for row in [header, *body])),
@@ -64,24 +65,35 @@ def _parser_problem(message: str, lines_above: int) -> str:
     return f"This is not a table ({message.strip()}). Save it again as CSV."
 
 
-def read_excel(path: Path, remarks: list[str]) -> pd.DataFrame:
+def read_excel(path: Path, remarks: list[str], sheet: str | None = None) -> pd.DataFrame:
     _require("openpyxl", "excel")
     with _opening("an Excel workbook"), warnings.catch_warnings():
         warnings.simplefilter("ignore", UserWarning)  # about styles and drop-down lists
         sheets = pd.read_excel(
             path, sheet_name=None, header=None, dtype=object, na_filter=False, engine="openpyxl"
         )
-    samples = {name: _sample(sheet) for name, sheet in sheets.items()}
+    samples = {name: _sample(cells) for name, cells in sheets.items()}
+    if sheet is None:
+        sheet = _only_table(samples)
+    elif not isinstance(sheet, str) or sheet not in sheets:
+        raise DagovbError(
+            f"There is no sheet named {sheet!r}."
+            + (did_you_mean(str(sheet), sheets) or f" Use {listing(map(repr, sheets), last='or')}.")
+        )
+    header = find_header(samples[sheet])
+    cells = sheets[sheet].iloc[header.line :]
+    return tidy(header, cells.mask(cells.isin(MISSING)).infer_objects(), Counter(), remarks)
+
+
+def _only_table(samples: dict[str, list[Row]]) -> str:
     used = [name for name, rows in samples.items() if rows] or list(samples)
     tables = [name for name in used if sum(map(_holds_data, samples[name])) > 1] or used[:1]
     if len(tables) > 1:
         raise DagovbError(
-            f"The sheets {listing(map(repr, tables))} all hold data. Save the one that you mean "
-            "as a file of its own."
+            f"The sheets {listing(map(repr, tables))} all hold data. Choose one, as in "
+            f"sheet={tables[0]!r}, or save it as a file of its own."
         )
-    header = find_header(samples[tables[0]])
-    cells = sheets[tables[0]].iloc[header.line :]
-    return tidy(header, cells.mask(cells.isin(MISSING)).infer_objects(), Counter(), remarks)
+    return tables[0]
 
 
 def _sample(sheet: pd.DataFrame) -> list[Row]:
@@ -97,7 +109,7 @@ def _holds_data(row: Row) -> bool:
 def read_stata(path: Path, remarks: list[str]) -> pd.DataFrame:
     """Labelled variables keep their numbers, as they do in Stata's own regressions."""
     with _opening("a Stata file"):
-        frame = pd.read_stata(path, convert_categoricals=False, preserve_dtypes=False)
+        frame = pd.read_stata(path, convert_categoricals=False)
         with pd.read_stata(path, chunksize=1) as reader:
             labelled = next(iter(reader), frame).select_dtypes("category").columns
     coded = [name for name in labelled if frame[name].nunique() > 2]
@@ -109,6 +121,9 @@ def read_stata(path: Path, remarks: list[str]) -> pd.DataFrame:
     for name in frame:
         if pd.api.types.is_string_dtype(frame[name]):
             frame[name] = frame[name].mask(frame[name] == "")  # Stata's missing text
+        elif frame[name].dtype.kind == "i":
+            # Narrow integers overflow. Narrow floats stay, to show how coarsely they are rounded.
+            frame[name] = frame[name].astype("int64")
     return frame
 
 

@@ -1,6 +1,5 @@
 """Whether a column holds numbers or labels. Text that only looks like numbers is refused."""
 
-import re
 from dataclasses import dataclass
 from numbers import Number
 from typing import Any
@@ -10,12 +9,13 @@ import pandas as pd
 from numpy.typing import NDArray
 from pandas.api import types
 
+from dagovb.data.spelling import is_missing, is_number
 from dagovb.errors import DagovbError
 
 Array = NDArray[Any]
 
-_DRESSED_NUMBER = re.compile(r"[-+−(<>$€£¥\s]*[.,]?\d[\d.,'\s]*(e[-+]?\d+)?[%$€£)\s]*", re.I)
-_BLANK_WORDS = frozenset({".", "-", "?", "na", "n/a", "#n/a", "nan", "null", "none", "missing"})
+_NO_ANSWERS = frozenset({"-", "?", "none", "missing"})
+_EXACT_INTEGERS = 2**53
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +39,14 @@ def as_labels(column: pd.Series, *, sort: bool = True) -> Cells:
             f"The column {column.name!r} holds lists or the like. Put one value in each cell."
         ) from None
     labels = distinct.tolist()
+    if column.dtype.kind == "f" and any(_EXACT_INTEGERS <= abs(x) < np.inf for x in labels):
+        raise DagovbError(
+            f"The column {column.name!r} holds labels too long for floats, so some may have run "
+            "together. Keep them as text, or number them from 1."
+        )
+    if column.dtype == object and len({str(label) for label in labels}) < len(labels):
+        # Joining two files can leave one label as both 7 and "7".
+        return as_labels(pd.Series(np.array([*map(str, labels), ""])[codes]), sort=sort)
     order = [i for i, label in enumerate(labels) if not isinstance(label, str) or label.strip()]
     if isinstance(column.dtype, pd.CategoricalDtype):
         order.sort(key=column.cat.categories.get_indexer(distinct).__getitem__)
@@ -59,7 +67,7 @@ def as_cells(column: pd.Series, *, prefer_numbers: bool) -> Cells:
     """
     kind = column.dtype.kind
     if kind in "biuf":
-        native = isinstance(column.dtype, np.dtype)
+        native = isinstance(column.dtype, np.dtype) and column.dtype.itemsize <= 8
         return Cells(column.to_numpy() if native else column.to_numpy(float, na_value=np.nan))
     if kind in "cmM":
         raise DagovbError(
@@ -75,12 +83,13 @@ def as_cells(column: pd.Series, *, prefer_numbers: bool) -> Cells:
     if np.isnan(numbers).any():
         _refuse_strays(column, cells, np.isnan(numbers))
         return cells
-    are_codes = all(
-        isinstance(label, str) and label.strip().isdigit() for label in labels
-    ) and 2 * len(labels) <= len(column)
-    if are_codes and not prefer_numbers:
+    if not prefer_numbers and are_digits(labels) and 2 * len(labels) <= len(column):
         return cells
     return Cells(np.append(numbers, np.nan)[cells.values])
+
+
+def are_digits(labels: tuple[Any, ...]) -> bool:
+    return all(isinstance(label, str) and label.strip().isdigit() for label in labels)
 
 
 def _number(label: Any) -> float:
@@ -96,8 +105,8 @@ def _number(label: Any) -> float:
 def _refuse_strays(column: pd.Series, cells: Cells, unread: Array) -> None:
     """Raise if the column is mostly numbers, or it would turn into a dummy for each of them."""
     texts = [str(label).strip() for label in cells.labels or ()]
-    numeric = ~unread | [bool(_DRESSED_NUMBER.fullmatch(text)) for text in texts]
-    words = ~numeric & [text.casefold() not in _BLANK_WORDS for text in texts]
+    numeric = ~unread | [is_number(text.strip("<>≤≥- ")) for text in texts]
+    words = ~numeric & [not (is_missing(text) or text.casefold() in _NO_ANSWERS) for text in texts]
     rows = np.bincount(cells.values[~cells.missing], minlength=len(texts))
     if rows[numeric].sum() > rows[words].sum() or numeric.sum() > max(20, words.sum()):
         row = int(np.append(unread, False)[cells.values].argmax())

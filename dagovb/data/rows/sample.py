@@ -1,13 +1,14 @@
 """The common sample: the rows that every regression of one analysis shares."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import infer_dtype
 
-from dagovb.data.rows.cells import Array, Cells, as_cells, as_labels
+from dagovb.data.rows.cells import Array, Cells, are_digits, as_cells, as_labels
 from dagovb.data.rows.headers import Headers, Recipe
 from dagovb.data.rows.terms import Term, as_numeric, as_treatment, make_term
 from dagovb.errors import DagovbError
@@ -22,8 +23,8 @@ class Sample:
     """Terms on the rows that are complete in all of them. `sample[name]` is a term.
 
     `dropped` counts the other rows. `missing` counts them by column, and can count a row twice.
-    `respelled` maps a name to the column that was taken for it, and `coded` names the terms whose
-    text is all digits and was taken as labels.
+    `respelled` maps a name to the column that was taken for it. Of the controls that are numbers
+    kept as text, the `coded` ones were taken as labels, and the `parsed` ones as numbers.
     """
 
     terms: Mapping[str, Term]
@@ -37,6 +38,7 @@ class Sample:
     zero_weights: int
     respelled: Mapping[str, str]
     coded: tuple[str, ...]
+    parsed: tuple[str, ...]
 
     @property
     def n(self) -> int:
@@ -54,6 +56,14 @@ class Sample:
         shifted = np.subtract(values, values[0], dtype=float)
         weights = self.weights.values if self.weights else None
         return float(values[0]) + float(np.average(shifted, weights=weights))
+
+    def has_lone_unit(self, term: Term) -> bool:
+        """Whether the term has one value in all rows but one, or in all clusters but one."""
+        if self.clusters is None:
+            return any(np.count_nonzero(term.values != value) == 1 for value in term.values[:2])
+        units = self.clusters.values
+        usual = term.values[[0, int((units != units[0]).argmax())]]
+        return any(np.ptp(units[term.values != value]) == 0 for value in usual)
 
 
 def common_sample(
@@ -82,10 +92,13 @@ def common_sample(
     recipes = headers.require([*names, *(n for n in (weights, cluster) if n is not None)])
     _refuse_two_roles(names, recipes, [role for role in list(named)[:2] if named[role]])
 
+    def is_text(name: str) -> bool:
+        return infer_dtype(headers.column(recipes[name].header)) == "string"
+
     def read(name: str, numeric: bool) -> Cells:
         recipe = recipes[name]
         column = headers.column(recipe.header)
-        if recipe.categorical or (name == treatment and isinstance(treated, str)):
+        if recipe.categorical or (name == treatment and isinstance(treated, str) and is_text(name)):
             return as_labels(column)
         return as_cells(column, prefer_numbers=numeric or recipe.is_arithmetic)
 
@@ -109,9 +122,13 @@ def common_sample(
     kept = usable if n < len(data) else None
     index = data.index if kept is None else data.index[kept]
 
+    bases = {n: recipes[n]._replace(power=1) for n in names if n != outcome}
+    powers = Counter(recipe._replace(power=1) for recipe in {recipes[name] for name in bases})
+
     def build(role: str, name: str) -> Term:
         recipe = Recipe(recipes[name].header) if role == "cluster" else recipes[name]
-        return make_term(name, recipe, cells.pop((role, name)), kept, index)
+        degree = powers[bases[name]] if role == "term" and name in bases else 1
+        return make_term(name, recipe, cells.pop((role, name)), kept, index, degree)
 
     terms = {name: build("term", name) for name in names}
     if outcome is not None and as_numeric(terms[outcome], "outcome").is_constant:
@@ -121,6 +138,7 @@ def common_sample(
         )
     if treatment is not None:
         terms[treatment] = as_treatment(terms[treatment], treated)
+    plain = [terms[n] for n in names[len(main) :] if recipes[n] == Recipe(recipes[n].header)]
     return Sample(
         terms=terms,
         index=index,
@@ -132,16 +150,9 @@ def common_sample(
         missing=missing,
         zero_weights=complete - n,
         respelled=headers.respelled,
-        coded=tuple(
-            name
-            for name, term in terms.items()
-            if not recipes[name].categorical and _are_digits(term.levels)
-        ),
+        coded=tuple(term.name for term in plain if term.levels and are_digits(term.levels)),
+        parsed=tuple(term.name for term in plain if not term.levels and is_text(term.name)),
     )
-
-
-def _are_digits(levels: tuple[Any, ...] | None) -> bool:
-    return levels is not None and all(isinstance(x, str) and x.strip().isdigit() for x in levels)
 
 
 def _kind_of_error(se: object, cluster: object) -> str:

@@ -1,5 +1,6 @@
 """One variable of a regression: a column of numbers, or a categorical that stands for dummies."""
 
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -13,6 +14,8 @@ from dagovb.errors import DagovbError
 from dagovb.text.phrases import count, listing
 
 _LARGEST = 1e75  # products of four such values still fit in a float
+_FAR_FROM_ZERO = 100  # standard deviations
+_FAINTEST_CURVE = 2.5e-10  # of a power's spread; a fainter one passes for rounding error
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -20,11 +23,13 @@ class Term:
     """A variable on the rows of a sample. `values` keep the data's own type, to save memory.
 
     A categorical has `levels`, and its values are positions in them. The first is the base.
+    Numbers are counted from `origin`, which changes no slope.
     """
 
     name: str
     values: Array
     levels: tuple[Any, ...] | None = None
+    origin: float = 0.0
 
     @cached_property
     def columns(self) -> tuple[str, ...]:
@@ -42,9 +47,10 @@ class Term:
         return bool(self.values.min() == self.values.max())
 
     @property
-    def singles_out_one_row(self) -> bool:
-        """Whether all rows but one have the same value."""
-        return any(np.count_nonzero(self.values != value) == 1 for value in self.values[:2])
+    def is_binary(self) -> bool:
+        """Whether it has at most two values."""
+        values = self.values
+        return bool(((values == values.min()) | (values == values.max())).all())
 
     @cached_property
     def precision(self) -> float:
@@ -53,11 +59,16 @@ class Term:
         inexact = rounded and (self.values != np.rint(self.values)).any()
         return float(np.finfo(self.values.dtype if inexact else float).eps)
 
-    def indicators(self) -> list["Term"]:
+    def indicators(self) -> Iterator["Term"]:
         """A 0/1 term for every level, the base too. A numeric term gives itself."""
         if self.levels is None:
-            return [self]
-        return [Term(f"{self.name}[{x}]", self.values == i) for i, x in enumerate(self.levels)]
+            yield self
+        for i, level in enumerate(self.levels or ()):
+            yield Term(f"{self.name}[{level}]", self.values == i)
+
+    def dummies(self) -> list["Term"]:
+        """A numeric term for each of its columns."""
+        return [self] if self.levels is None else list(self.indicators())[1:]
 
     def expanded(self, rows: slice = slice(None)) -> Array:
         """Its columns, one to a row of the array."""
@@ -70,8 +81,13 @@ class Term:
         return f"<Term {self.name}>"
 
 
-def make_term(name: str, recipe: Recipe, cells: Cells, kept: Array | None, index: pd.Index) -> Term:
-    """The term on the `kept` rows, which `index` names. It shares no memory with the data."""
+def make_term(
+    name: str, recipe: Recipe, cells: Cells, kept: Array | None, index: pd.Index, powers: int = 1
+) -> Term:
+    """The term on the `kept` rows, which `index` names. It shares no memory with the data.
+
+    It is one of so many `powers` of its column, as `age` and `age^2` are two.
+    """
     values = cells.values.copy() if kept is None else cells.values[kept]
     if cells.labels is not None:
         if recipe.is_arithmetic:
@@ -93,16 +109,35 @@ def make_term(name: str, recipe: Recipe, cells: Cells, kept: Array | None, index
             )
 
     largest = _LARGEST ** (1 / recipe.power)
-    if not -largest < float(values.min()) <= float(values.max()) < largest:
+    size = max(abs(float(values.min())), abs(float(values.max())))
+    if 0 < size < 1 / largest and not recipe.log:
+        refuse(values != 0, "Rescale it: that is too small to use.")
+    if size >= largest:
         refuse(np.isinf(values), "Drop those rows, or make the values missing.")
         if not recipe.log:
             refuse(np.abs(values, dtype=float) >= largest, "Rescale it: that is too large to use.")
     if recipe.log:
         refuse(values <= 0, f"{name} needs values above 0: drop those rows, or drop the log.")
         values = np.log(values, dtype=float)
+    if powers > 1:
+        spread, distance = float(values.std(dtype=float)), abs(float(values.mean(dtype=float)))
+        if values.min() < values.max() and distance > spread:
+            if (spread / distance / 3) ** (powers - 1) < _FAINTEST_CURVE:
+                raise DagovbError(
+                    f"The column {recipe.header!r} is too far from 0, for its spread, to tell "
+                    f"{powers} of its powers apart. Subtract its mean from it first."
+                )
+            if distance > _FAR_FROM_ZERO * spread:
+                return _power_from(float(values[0]), name, values.astype(float), recipe.power)
     if recipe.power > 1:
         values = np.power(values, recipe.power, dtype=float)
     return Term(name, values)
+
+
+def _power_from(origin: float, name: str, values: Array, power: int) -> Term:
+    """xⁿ − originⁿ in factors. Far from 0, xⁿ itself has no digits left for its curve."""
+    factor = sum(values**i * origin ** (power - 1 - i) for i in range(power))
+    return Term(name, (values - origin) * factor, origin=origin**power)
 
 
 def as_treatment(term: Term, treated: object) -> Term:
@@ -115,20 +150,29 @@ def as_treatment(term: Term, treated: object) -> Term:
     if term.levels is None and treated is None:
         return term
     codes = np.unique(term.values)
-    labels = list(term.levels or codes.tolist())
+    labels = list(term.levels or (codes + term.origin if term.origin else codes).tolist())
     shown = listing(map(repr, labels), most=4)
     if len(labels) > 2:
         raise DagovbError(
             f"The treatment {term.name!r} has {len(labels):,} values: {shown}. Give it as numbers, "
             "with no treated=, or keep two of the values and say which is treated=."
         )
-    if treated not in labels:
+    # A command line gives the number 1, or True, as text.
+    matches = [i for i, label in enumerate(labels) if _is_label(treated, label)]
+    if not matches:
         asked = "Say" if treated is None else f"Neither is {treated!r}. Say"
         raise DagovbError(
             f"The treatment {term.name!r} has the values {shown}. {asked} which is the treated "
             f"one, as in treated={labels[1]!r}."
         )
-    return Term(term.name, term.values == codes[labels.index(treated)])
+    return Term(term.name, term.values == codes[matches[0]])
+
+
+def _is_label(given: object, label: object) -> bool:
+    if not isinstance(given, Hashable):
+        return False
+    spellings = {str(label), f"{label:.15g}"} if isinstance(label, int | float) else {str(label)}
+    return given in {label} or str(given) in spellings
 
 
 def as_numeric(term: Term, role: str) -> Term:

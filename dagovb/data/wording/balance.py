@@ -36,6 +36,7 @@ def explain(result: Balance) -> list[Block]:
     return [
         *blocks,
         Table(header, rows, footer),
+        *_who_is_treated(result),
         "A gap biases the estimate only if that covariate also predicts the outcome, and balance "
         "says nothing of what was not measured.",
         *small_print(result.sample),
@@ -53,6 +54,14 @@ def _answer(result: Balance) -> str:
     return (
         f"The correlation with {result.treatment} is beyond ±{limit} for {names or 'no covariate'}."
     )
+
+
+def _who_is_treated(result: Balance) -> list[str]:
+    dose = result.sample[result.treatment]
+    low, high = float(dose.values.min()) + dose.origin, float(dose.values.max()) + dose.origin
+    if not result.sizes or (low, high) == (0, 1):
+        return []
+    return [f"The treated are the rows where {result.treatment} is {high:.10g}, not {low:.10g}."]
 
 
 def _with_spread(value: float, spread: float) -> str:

@@ -123,6 +123,8 @@ def _notes(result: Estimate) -> list[str]:
 
 def _assumptions(result: Estimate) -> str:
     sentences = ["All this holds under the DAG and linear effects."]
+    if result.sample.missing:
+        sentences.append("It also assumes that the dropped rows are like the rest.")
     signed = [a.bias for a in result.regressions if a.bias and a.bias.bound]
     if any(bias.approximate for bias in signed):
         sentences.append("With several binary nodes, the direction is an approximation.")

@@ -45,7 +45,7 @@ def _answer(result: Ladder) -> str:
         f"The coefficient on {result.treatment} goes from {start} to "
         f"{number(estimates.iloc[-1])} with all of them."
     )
-    if len(estimates) > 2:
+    if len(estimates) > 2 and estimates.nunique() > 1:
         changes = estimates.diff()
         step = str(changes.abs().idxmax())
         answer += f" Adding {step_name(step)} moves it most: {number(changes[step], signed=True)}."

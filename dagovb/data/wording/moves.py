@@ -25,18 +25,19 @@ def warning(result: MovesResult) -> list[Block]:
 
 
 def sentence(result: MovesResult) -> list[Block]:
-    """For the one move from a short regression to a long one."""
+    """For `ovb`, which speaks of short − long: the reverse of its one move."""
     if not result.moves:
         return []
     (move,) = result.moves
     claim = {
-        "+": "The DAG predicts that the estimate goes up from short to long.",
-        "-": "The DAG predicts that the estimate goes down from short to long.",
-        "0": "The DAG predicts no move from short to long.",
-        "ambiguous": "The DAG's signs allow a move either way from short to long.",
+        "+": "The DAG predicts that the short coefficient is the lower.",
+        "-": "The DAG predicts that the short coefficient is the higher.",
+        "0": "The DAG predicts no gap between short and long.",
+        "ambiguous": "The DAG's signs allow a gap either way between short and long.",
     }.get(move.predicted or "", f"The DAG predicts no direction: {_why_not(move)}.")
     verdict = f": {_verdict(move)}" if _verdict(move) else ""
-    seen = f"It moves by {_change(move)} (standard error {number(move.se)}){verdict}."
+    gap = "0" if move.observed == "0" else number(-move.change, signed=True)
+    seen = f"Here short − long is {gap} (standard error {number(move.se)}){verdict}."
     if move.valid is None:
         return [f"{claim} {seen}"]
     gives = "gives" if move.valid else "does not give"

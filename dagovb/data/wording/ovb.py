@@ -21,7 +21,8 @@ _MOST_AUXILIARIES = 3
 def explain(result: Decomposition) -> list[Block]:
     notes = small_print(result.sample, [result.short_regression, result.long_regression])
     if result.long_regression.df_resid == result.short_regression.df_resid:
-        return [Answer(_answer(result)), "What is omitted adds nothing to the controls.", *notes]
+        reason = "What is omitted is constant, or determined by the controls."
+        return [Answer(_answer(result)), reason, *notes]
     return [
         Answer(_answer(result)),
         *moves.warning(result),
@@ -58,11 +59,11 @@ def _regressions(result: Decomposition) -> Table:
 
 def _one_column(result: Decomposition) -> list[Block]:
     z, pi, gamma = result.pi.index[0], result.pi.iloc[0], result.gamma.iloc[0]
-    d, fixed = result.treatment, ", the controls held fixed" if result.controls else ""
+    d, fixed = result.treatment, " Both hold the controls fixed." if result.controls else ""
     return [
         f"short − long = π × γ = {product(pi, gamma)} = {number(pi * gamma)}. Where {d} is higher "
         f"by 1, {z} is {_more(pi)} (π). At the same {d}, where {z} is higher by 1, "
-        f"{result.outcome} is {_more(gamma)} (γ){fixed}."
+        f"{result.outcome} is {_more(gamma)} (γ).{fixed}"
     ]
 
 

@@ -20,13 +20,22 @@ def small_print(sample: Sample, regressions: Iterable[Regression] = ()) -> list[
     if sample.treated is not None:
         notes.append(f"The treatment is 1 for {sample.treated!r}, and 0 otherwise.")
     if sample.coded:
-        notes.append(f"The digits in {listing(sample.coded)} are text, so they count as labels.")
+        notes.append(
+            f"The digits in {listing(sample.coded)} are text, so they count as labels. For a "
+            "slope, convert them to numbers."
+        )
+    if sample.parsed:
+        notes.append(
+            f"The text in {listing(sample.parsed)} was read as numbers. For labels, write "
+            f"C({sample.parsed[0]})."
+        )
     fits = list(regressions)
     if sample.se != "classical":
+        unit = "cluster" if sample.clusters else "row"
         notes += [
-            f"Only one row differs in {term.name}, so a robust standard error is far too small."
+            f"Only one {unit} differs in {term.name}, so a robust standard error is far too small."
             for term in dict.fromkeys(fitted.treatment for fitted in fits)
-            if term and term.singles_out_one_row
+            if term and sample.has_lone_unit(term)
         ]
     redundant = dict.fromkeys(name for fitted in fits for name in fitted.redundant)
     if redundant:

@@ -40,7 +40,7 @@ def explain(result: Sensitivity) -> list[Block]:
             "At worst, a confounder as strong as a control would leave:",
             Table(header, [_row(bound) for bound in result.bounds]),
         ]
-        if fatal := [multiple(b) for b in result.bounds if b.estimate * result.estimate <= 0]:
+        if fatal := [multiple(b) for b in result.bounds if not b.estimate * result.estimate > 0]:
             blocks.append(f"So one as strong as {fatal[0]} could erase the estimate.")
     blocks += small_print(result.sample, [fitted])
     if result.sample.se != "classical":
