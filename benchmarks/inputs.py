@@ -1,6 +1,7 @@
 """Seeded graphs and data."""
 
 from dataclasses import dataclass, replace
+from itertools import combinations
 from random import Random
 from typing import Any
 
@@ -88,6 +89,8 @@ def survey(rows: int, covariates: int = 10) -> pd.DataFrame:
 
 
 def survey_dag(covariates: int = 10) -> dv.DAG:
-    """The graph that `survey` follows."""
-    edges = [(x, effect, "+") for x in names(covariates, "x") for effect in "dy"]
+    """A graph that `survey` fits. Of any size, it states 7 signs and implies 3 independencies."""
+    xs = names(covariates, "x")
+    edges = [(x, effect, "+" if x in xs[:3] else "?") for x in xs for effect in "dy"]
+    edges += [(a, b, "?") for a, b in combinations(xs, 2) if b not in xs[:3]]
     return dv.DAG([*edges, ("d", "y", "+")], treatment="d", outcome="y")
