@@ -26,7 +26,7 @@ _STEPS: dict[str, Callable[[dv.DAG, list[str]], Any]] = {
 
 def chain(length: int) -> Graph:
     nodes = names(length)
-    return Graph(nodes, signed(list(pairwise(nodes)), Random(0)), nodes[length // 2], nodes[-1])
+    return Graph(nodes, signed(list(pairwise(nodes)), Random(0)), nodes[0], nodes[-1])
 
 
 def layers(count: int, width: int) -> Graph:
@@ -61,8 +61,8 @@ def run() -> Iterator[str]:
     yield section(
         "At the limits",
         f"One run in a new process with {_GIB} GiB of address space. Each step includes printing "
-        "its result, and the total also includes building the DAG. Signs are mixed; in the chain "
-        f"and the layers the treatment is halfway. A run is cut off after {_CAP} s.",
+        "its result, and the total also includes building the DAG. Signs are mixed; the treatment "
+        f"starts the chain, and is halfway through the layers. A run is cut off after {_CAP} s.",
         rows,
     )
 
