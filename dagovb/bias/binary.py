@@ -24,7 +24,7 @@ class Response:
 
     @property
     def is_constant(self) -> bool:
-        return not 1e-9 < self.share < 1 - 1e-9
+        return not (1e-9 < self.share < 1 - 1e-9 and self.slope > 1e-100)
 
     def noise_variance(self, *, selected: bool) -> float:
         """The noise of the linear node `slope` × u + noise."""
@@ -35,9 +35,11 @@ class Response:
 
 
 def threshold(variance: float, noise_sd: float, share: float) -> Response:
-    spread = math.sqrt(variance + noise_sd**2)
+    spread = math.hypot(math.sqrt(variance), noise_sd)
     cut = -_NORMAL.inv_cdf(share)
-    return Response(share, _NORMAL.pdf(cut) / spread, cut * _NORMAL.pdf(cut) / spread**2, variance)
+    return Response(
+        share, _NORMAL.pdf(cut) / spread, cut * _NORMAL.pdf(cut) / spread / spread, variance
+    )
 
 
 def logistic(mean: float, variance: float) -> Response:

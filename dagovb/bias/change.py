@@ -64,8 +64,7 @@ class Change(Result):
     @property
     def approximate(self) -> bool:
         """With several binary nodes, the verdict is that of a linear approximation."""
-        nodes = Regression.of(self.question, self.controls + self.add).nodes
-        return sum(self.question.dag.kind(node) != "linear" for node in nodes) > 1
+        return len(self.question.binary_nodes(self.controls + self.add)) > 1
 
     def explain(self) -> list[Block]:
         return wording.explain(self)

@@ -98,7 +98,7 @@ class Prediction(Result):
     @cached_property
     def binary_nodes(self) -> tuple[str, ...]:
         """The logistic, threshold and selected nodes that bear on this regression."""
-        return tuple(v for v in self.regression.nodes if self.question.dag.kind(v) != "linear")
+        return self.question.binary_nodes(self.controls)
 
     @property
     def approximate(self) -> bool:

@@ -131,6 +131,7 @@ def _seed(sub: ArgumentParser) -> None:
 
 def _regression(sub: ArgumentParser) -> None:
     _pairs(sub, "--columns", "NODE=COLUMN", "a node's column or term; repeat the node for several")
+    sub.add_argument("--sheet", metavar="NAME", help="the sheet to read in an Excel workbook")
     sub.add_argument("--treated", metavar="LABEL", help="the treated label of a text treatment")
     sub.add_argument("--weights", metavar="COLUMN", help="survey weights")
     sub.add_argument("--cluster", metavar="COLUMN", help="cluster the errors by this column")

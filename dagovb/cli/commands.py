@@ -21,7 +21,7 @@ def analyze(given: Namespace) -> None:
         _graph(given),
         given.controls,
         effect=given.effect,
-        data=dv.read_data(given.data) if given.data else None,
+        data=dv.read_data(given.data, sheet=given.sheet) if given.data else None,
         simulation=not given.no_verify,
         seed=given.seed,
         **_regression_options(given),
@@ -87,7 +87,7 @@ def ovb(given: Namespace) -> None:
     if not (path := given.data or given.file):
         raise DagovbError("Name the data file: dagovb ovb DATA --outcome Y --treatment X ...")
     result = dv.ovb(
-        dv.read_data(path),
+        dv.read_data(path, sheet=given.sheet),
         given.outcome,
         given.treatment,
         given.omitted,

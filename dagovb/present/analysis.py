@@ -17,6 +17,7 @@ from dagovb.reasoning.instruments import Instruments, instruments
 from dagovb.reasoning.question import Effect
 from dagovb.reasoning.roles import Classification, classify
 from dagovb.reasoning.validity import Check, check
+from dagovb.simulation.arguments import whole_number
 from dagovb.simulation.verification import Verification, verify
 from dagovb.text.document import Block
 from dagovb.text.result import Result
@@ -31,12 +32,14 @@ if TYPE_CHECKING:
 class Analysis(Result):
     """Roles, check, predicted bias and verification; given data, the estimate as well.
 
-    Where no control set is valid, there are also `bounds`, `instruments` and a `front_door`.
+    Where no control set is valid, there are also `bounds`, `instruments` and a `front_door`. There
+    is no `bias` if its direction may depend on nodes that the data show to be `unordered`.
     """
 
     roles: Classification
     check: Check
-    bias: Prediction
+    bias: Prediction | None
+    unordered: frozenset[str]
     verification: Verification | None
     why_unverified: str
     estimate: Estimate | None
@@ -68,7 +71,9 @@ class Analysis(Result):
 
     @cached_property
     def bounds(self) -> Bracket | None:
-        return bracket(self.dag, effect=self.effect) if self.check.obstacle else None
+        """Given data, the bounds are the estimate's, which knows the columns that there are."""
+        wanted = self.check.obstacle and self.estimate is None
+        return bracket(self.dag, effect=self.effect) if wanted else None
 
     @cached_property
     def instruments(self) -> Instruments | None:
@@ -93,19 +98,22 @@ def analyze(
     **data_options: Any,
 ) -> Analysis:
     """`data_options` go to `estimate`, which picks its own controls if none are named or marked."""
-    fitted = None
+    seed, checked = whole_number("seed", seed, 0), check(dag, controls, effect=effect)
+    fitted, unordered = None, frozenset[str]()
     if data is not None:
         from dagovb.data.estimate import estimate
+        from dagovb.data.nodes.columns import NodeColumns
 
         fitted = estimate(dag, data, controls, effect=effect, **data_options)
+        nodes = NodeColumns(dag, data, data_options.get("columns"))
+        unordered = nodes.behind_bias(checked.controls, effect)
     elif data_options:
         raise DagovbError(f"{min(data_options)}= is not an option here, or it needs data.")
-    checked = check(dag, controls, effect=effect)
-    bias = predict_bias(dag, checked.controls, effect=effect)
+    bias = None if unordered else predict_bias(dag, checked.controls, effect=effect)
     verification, why_unverified = None, ""
-    if simulation:
+    if simulation and bias:
         try:
             verification = verify(dag, checked.controls, effect=effect, seed=seed)
         except DagovbError as error:  # the verdict stands even if the model can't be simulated
             why_unverified = str(error)
-    return Analysis(classify(dag), checked, bias, verification, why_unverified, fitted)
+    return Analysis(classify(dag), checked, bias, unordered, verification, why_unverified, fitted)

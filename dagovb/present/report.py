@@ -11,7 +11,6 @@ from pathlib import Path
 from string import Template
 from typing import TYPE_CHECKING, Any
 
-from dagovb.bias.wording.prediction import answer
 from dagovb.errors import DagovbError
 from dagovb.files import FilePath, replacing
 from dagovb.graph.dag import DAG
@@ -21,7 +20,7 @@ from dagovb.present.analysis import Analysis, analyze
 from dagovb.present.diagram import Diagram, draw
 from dagovb.reasoning.question import Effect
 from dagovb.text import html, latex, markdown
-from dagovb.text.document import Answer, Block
+from dagovb.text.document import Block
 from dagovb.text.phrases import capital
 from dagovb.text.result import Result
 
@@ -89,7 +88,7 @@ class Report(Result):
     @property
     def _opening(self) -> list[Block]:
         no_picture = [self._diagram] if isinstance(self._diagram, str) else []
-        return [Answer(answer(self.analysis.bias)), wording.ASSUMPTIONS, *no_picture]
+        return [wording.verdict(self.analysis, 1)[0], wording.ASSUMPTIONS, *no_picture]
 
     @property
     def _body(self) -> list[Block]:

@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING
 
 from dagovb.bias.wording import bounds as bounds_wording
 from dagovb.bias.wording import prediction as bias_wording
+from dagovb.data.wording.node_columns import no_direction
 from dagovb.reasoning.wording import roles as roles_wording
 from dagovb.reasoning.wording import validity as check_wording
 from dagovb.simulation import wording as simulation_wording
-from dagovb.text.document import Block, Bullets, Heading
-from dagovb.text.phrases import listing
+from dagovb.text.document import Answer, Block, Bullets, Heading
+from dagovb.text.phrases import given, listing
 
 if TYPE_CHECKING:
     from dagovb.present.analysis import Analysis
@@ -18,15 +19,23 @@ if TYPE_CHECKING:
 ASSUMPTIONS = "This assumes that the DAG is right and that effects are linear."
 
 
+def verdict(analysis: Analysis, most_paths: int) -> list[Block]:
+    """The answer, and then its reasons."""
+    if analysis.bias:
+        return bias_wording.explain(analysis.bias, most_paths)
+    miss = f"{given(analysis.controls)}, a regression misses {analysis.check.question}"
+    return [Answer(f"Biased, with no direction: {miss}."), no_direction(analysis.unordered)]
+
+
 def on_one_screen(analysis: Analysis) -> list[Block]:
     check, verification = analysis.check, analysis.verification
     faults = check_wording.faults(check)
-    verdict = "These controls are valid." if check.controls else "No controls are needed."
+    validity = "These controls are valid." if check.controls else "No controls are needed."
     if not check.valid:
-        verdict = "These controls are invalid." if check.controls else ""
-    controls = [verdict, Bullets(faults) if faults else "", *check_wording.advice(check)]
+        validity = "These controls are invalid." if check.controls else ""
+    controls = [validity, Bullets(faults) if faults else "", *check_wording.advice(check)]
     return [
-        *bias_wording.explain(analysis.bias, most_paths=4),
+        *verdict(analysis, most_paths=4),
         ASSUMPTIONS,
         *_section("Controls", controls),
         *_section("Other ways to the effect", _ways_out(analysis)),
@@ -42,7 +51,7 @@ def in_full(analysis: Analysis) -> list[Block]:
     bias, verification = analysis.bias, analysis.verification
     ways_out = [analysis.bounds, analysis.instruments, analysis.front_door]
     return [
-        *_section("The bias, path by path", bias_wording.explain(bias, most_paths=8)[1:]),
+        *_section("The bias, path by path", verdict(analysis, most_paths=8)[1:]),
         *_section("The controls", analysis.check.explain()),
         *_section(
             "Other ways to the effect",
@@ -52,7 +61,7 @@ def in_full(analysis: Analysis) -> list[Block]:
         *_section("Simulation", verification.explain() if verification else []),
         *_section("Simulation", [analysis.why_unverified]),
         *_section("Estimates", _estimate(analysis)),
-        *_section("In a paragraph", [bias.paragraph]),
+        *_section("In a paragraph", [bias.paragraph] if bias else []),
     ]
 
 
@@ -61,14 +70,14 @@ def _section(title: str, blocks: list[Block]) -> list[Block]:
 
 
 def _ways_out(analysis: Analysis) -> list[Block]:
-    if analysis.bounds is None:
+    if not analysis.check.obstacle:
         return []
     found = [
         f"{item.instrument} (given {listing(item.given)})" if item.given else item.instrument
         for item in analysis.instruments or ()
     ]
     lines = [
-        bounds_wording.answer(analysis.bounds),
+        *([bounds_wording.answer(analysis.bounds)] if analysis.bounds else []),
         f"Instruments: {listing(found, most=5) or 'none found'}.",
     ]
     if door := analysis.front_door:

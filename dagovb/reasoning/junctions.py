@@ -42,8 +42,8 @@ def colliders(question: Question) -> tuple[dict[str, Path], bool]:
     from_y = reach(graph, [y], (), within=Outside({x})).nodes
     found, work = dict[str, Path](), 0
     for node in graph.in_order((from_x & from_y) - {x, y}):
-        parents = graph.parents[node].keys()
-        if len(parents & (from_x | from_y)) < 2 or not (parents & from_x and parents & from_y):
+        left, right = (side.intersection(graph.parents[node]) for side in (from_x, from_y))
+        if not (left and right) or len(left | right) < 2:
             continue
         if work > _WORK_LIMIT:
             return found, False
@@ -60,9 +60,9 @@ def _collision(graph: Structure, start: str, node: str, end: str) -> tuple[list[
     """Open paths from `start` and from `end` into `node` that don't meet, joined; and the cost."""
     first = reach(graph, [start], (), within=Outside({node, end}))
     cost = len(first.up) + len(first.down)
-    for parent in graph.parents[node]:
-        if parent in first and cost < _WORK_LIMIT:
-            head = first.walk_to(parent)
+    heads = [first.walk_to(parent) for parent in sorted(graph.parents[node]) if parent in first]
+    for head in sorted(heads, key=len):
+        if cost < _WORK_LIMIT:
             second = reach(graph, [end], (), within=Outside({node, *head}))
             cost += len(second.up) + len(second.down)
             tails = [second.walk_to(other) for other in graph.parents[node] if other in second]

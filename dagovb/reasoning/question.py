@@ -1,5 +1,6 @@
 """The question asked of a DAG: which effect, of what on what."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
@@ -94,6 +95,11 @@ class Question:
     def conditioned(self, controls: tuple[str, ...] | frozenset[str]) -> frozenset[str]:
         """All that is held fixed: the controls, and the nodes that the sample was selected on."""
         return self.dag.selected.union(controls)
+
+    def binary_nodes(self, controls: Iterable[str]) -> tuple[str, ...]:
+        """The logistic, threshold and selected nodes that bear on a regression, causes first."""
+        nodes = self.graph.ancestors([self.treatment, self.outcome, *controls, *self.dag.selected])
+        return tuple(self.graph.in_order(v for v in nodes if self.dag.kind(v) != "linear"))
 
     def __str__(self) -> str:
         kind = "direct effect" if self.effect == "direct" else "effect"

@@ -57,7 +57,7 @@ def minimum_set(question: Question, include: Set[str] = frozenset()) -> frozense
         limit = {"capacity": 1} if node in question.allowed else {}
         network.add_edge((node, "in"), (node, "out"), **limit)
     _, (before, after) = nx.minimum_cut(
-        network, (x, "out"), (y, "in"), flow_func=nx.flow.shortest_augmenting_path
+        network, (x, "out"), (y, "in"), flow_func=nx.flow.edmonds_karp
     )
     cut = {node for node in passable if (node, "in") in before and (node, "out") in after}
     return frozenset(cut | needed | include)

@@ -64,7 +64,22 @@ def parameterize(dag: DAG, *, seed: int = 0) -> DAG:
             values = stated + shrink * signal + noise_sd(node) * random.standard_normal(_PILOT_ROWS)
             pilot[node] = values if dag.kind(node) == "linear" else 0.5 * np.sign(values)
     edges = [edge._replace(weight=drawn.get(edge[:2], edge.weight)) for edge in dag.edges]
-    return dag.replace(edges=edges, bidirected=links)
+    return _centred(dag.replace(edges=edges, bidirected=links), drawn)
+
+
+def _centred(dag: DAG, drawn: dict[tuple[str, str], float]) -> DAG:
+    """Stop drawn edges from pinning a logistic node at 0 or 1, if its intercept is open."""
+    nodes, means = {node: dag.attributes_of(node) for node in dag.nodes}, dict[str, float]()
+    if all(dag.kind(node) != "logistic" for node in nodes):
+        return dag
+    for node in dag.structure.rank:
+        parents, stated = sorted(dag.structure.parents[node].items()), nodes.get(node, {})
+        push = sum(drawn.get((parent, node), 0) * means[parent] for parent, _ in parents)
+        if dag.kind(node) == "logistic" and push:
+            stated.setdefault("intercept", -push)
+        mean = stated.get("intercept", 0) + sum(float(weight) * means[u] for u, weight in parents)
+        means[node] = mean if dag.kind(node) == "linear" else 0
+    return dag.replace(nodes=nodes)
 
 
 def standardize(dag: DAG) -> DAG:
@@ -111,9 +126,10 @@ def _unit_variance_noise(graph: Structure) -> dict[str, float]:
         with_others = weights @ correlations[rows]
         explained = float(with_others[rows] @ weights)
         if not explained < 1 - 1e-12:
+            links = " Each <-> of size c adds |c|." * any(u in graph.hidden for u in parents)
             raise DagovbError(
                 f"The causes of {node!r} alone give it variance {explained:.3g}, which leaves no "
-                "room for noise. These can't be standardised coefficients: make them smaller."
+                f"room for noise.{links} Make the coefficients smaller."
             )
         correlations[slot] = correlations[:, slot] = with_others
         correlations[slot, slot], noise[node] = 1, math.sqrt(1 - explained)

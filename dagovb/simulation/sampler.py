@@ -115,10 +115,9 @@ class Sampler:
                 if kind == "linear":
                     means[node] = mean
                 elif kind == "threshold":
-                    variance = self.model.explained_variance(node) + self.model.noise_sd[node] ** 2
-                    cuts[node] = mean - NormalDist().inv_cdf(self._share(node)) * math.sqrt(
-                        variance
-                    )
+                    signal = math.sqrt(self.model.explained_variance(node))
+                    spread = math.hypot(signal, self.model.noise_sd[node])
+                    cuts[node] = mean - NormalDist().inv_cdf(self._share(node)) * spread
         return cuts
 
     def _cut(self, node: str, index: Floats) -> float:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
@@ -20,6 +20,7 @@ MARGIN = 0.05
 """A bias counts as none below this share of sd(outcome's residual) / sd(treatment's residual)."""
 
 _LOST_TO_ROUNDING = 1e-5  # a residual's sd, as a share of the variable's
+_FEWEST_EVENTS = 500  # of a binary outcome; with fewer, the mean estimate is far from normal
 _NUDGE = 0.1  # of the treatment's sd
 
 
@@ -69,14 +70,16 @@ def run_trial(
     def batch(start: int) -> tuple[Floats, Floats, Floats, Floats]:
         count, random = min(at_once, samples - start), partial(stream, seed[0], 3, seed[1], start)
         values = sampler.sample(count * n, random(0))[rows]
-        means = values.mean(axis=1)
-        data = (values - means[:, None]).reshape(len(rows), count, n).swapaxes(0, 1)
-        products, sums = data @ data.swapaxes(1, 2), data.sum(axis=2)
-        estimates, _ = _slopes(products - sums[:, :, None] * sums[:, None] / n, continuous)
+        data = values.reshape(len(rows), count, n).swapaxes(0, 1)
+        sample_means = data.mean(axis=2)
+        centred, means = data - sample_means[:, :, None], sample_means.mean(axis=0)
+        products = centred @ centred.swapaxes(1, 2)
+        estimates, _ = _slopes(products, continuous)
+        total = products.sum(axis=0) + n * (sample_means - means).T @ (sample_means - means)
         if known_effect is None:
             gaps = _outcome_gaps(sampler, question, values[-2], partial(random, 1))
-            return estimates, products.sum(axis=0), means, gaps.reshape(count, n).mean(axis=1)
-        return estimates, products.sum(axis=0), means, np.full(count, known_effect)
+            return estimates, total, means, gaps.reshape(count, n).mean(axis=1)
+        return estimates, total, means, np.full(count, known_effect)
 
     parts, truths = [], []
     pooled, centre, seen = np.zeros((len(rows), len(rows))), np.zeros(len(rows)), 0
@@ -89,7 +92,11 @@ def run_trial(
         truths.append(truth)
         advance(added)
     (pooled_estimate,), (scale,) = _slopes(pooled[None], continuous)
-    return _summary(model, np.concatenate(parts), np.concatenate(truths), pooled_estimate, scale)
+    trial = _summary(model, np.concatenate(parts), np.concatenate(truths), pooled_estimate, scale)
+    rarer_share = min(centre[-1], 1 - centre[-1])
+    if not continuous[-1] and rarer_share * n * samples < _FEWEST_EVENTS:
+        return replace(trial, interval=(-math.inf, math.inf))
+    return trial
 
 
 def _summary(model: DAG, estimates: Floats, truths: Floats, pooled: float, scale: float) -> Trial:

@@ -10,7 +10,7 @@ import numpy as np
 from tqdm import tqdm
 
 from dagovb import limits
-from dagovb.bias.batch import Batch
+from dagovb.bias.batch import Batch, Floats
 from dagovb.bias.population import Model
 from dagovb.bias.prediction import Prediction, predict_bias
 from dagovb.errors import DagovbError
@@ -68,10 +68,16 @@ class Verification(Result):
         pairs = list(zip(self.trials, self.expected, strict=True))
         if any(self._refutes(trial, sign) for trial, sign in pairs):
             return "contradicted"
+        if self.expect == "0" and not self._truly_unbiased:
+            return "inconclusive"  # the bias is real, only too small to see
         agreeing = sum(trial.observed == sign for trial, sign in pairs)
         # A model may be too faint to show a direction, but "no bias" and both witnesses must.
         needed = (len(pairs) + 1) // 2 if set(self.expected) in ({"+"}, {"-"}) else len(pairs)
         return "confirmed" if agreeing >= needed else "inconclusive"
+
+    @property
+    def tries_witnesses(self) -> bool:
+        return any(self.trials[0].model is witness for witness in self.prediction.witnesses)
 
     @property
     def true_effect(self) -> float:
@@ -106,13 +112,17 @@ class Verification(Result):
         design.insert(0, constant, 1.0)
         return OLS(data[question.outcome], design).fit(cov_type="HC1", use_t=True)
 
+    @property
+    def _truly_unbiased(self) -> bool:
+        return self.prediction.sign == "0" or self.prediction.value == 0
+
     def _refutes(self, trial: Trial, sign: str) -> bool:
         exact = self.prediction.value
         if self.expect is None and exact is not None:
             return not trial.interval[0] <= exact <= trial.interval[1]
         if trial.observed == "0":
             # A bias within the margin could still be real, unless the graph rules it out too.
-            return sign in ("+", "-") and (self.prediction.sign == "0" or exact == 0)
+            return sign in ("+", "-") and self._truly_unbiased
         return "?" not in (sign, trial.observed) and trial.observed != sign
 
     def explain(self) -> list[Block]:
@@ -174,7 +184,7 @@ def verify(
     limits.refuse_above(limits.CELLS_IN_MEMORY // 4, n * width, "cells in one sample", "Lower n.")
     limits.refuse_above(limits.CELLS_STREAMED, n * width * replications, "cells to simulate")
 
-    models, predicted = _models(prediction, n, replications, seed)
+    models, predicted = _models(prediction, n, replications, seed, is_guess=bool(expect))
     trials = []
     with tqdm(total=replications, unit="sample", delay=2, leave=False, disable=not progress) as bar:
         for index, model in enumerate(models):
@@ -190,25 +200,41 @@ def verify(
 
 
 def _models(
-    prediction: Prediction, n: int, replications: int, seed: int
+    prediction: Prediction, n: int, replications: int, seed: int, *, is_guess: bool
 ) -> tuple[list[DAG], list[str]]:
     """The numeric models to try, and the sign that is predicted in each."""
     dag, regression = prediction.question.dag, prediction.regression
     if prediction.value is not None:
         return [dag], ["0+-"[int(np.sign(prediction.value))]]
-    if prediction.witnesses:
+    weights = [
+        weight for node in regression.nodes for weight in regression.graph.parents[node].values()
+    ]
+    stated = sum(not isinstance(weight, str) for weight in weights)
+    # The witnesses keep only the user's signs, but a guess may rest on the user's numbers.
+    if prediction.witnesses and not (is_guess and stated):
         return list(prediction.witnesses), ["+", "-"]
-    wanted = 1 if dag.is_numeric else min(_MODELS, max(1, replications // _SAMPLES_PER_MODEL))
-    drawn = wanted
-    if prediction.bound and not dag.is_numeric:
-        drawn = max(wanted, min(_MODELS_DRAWN, 2000 // len(dag.nodes)))
+    predicted = prediction.sign if prediction.sign in ("+", "-", "0") else "?"
+    if stated == len(weights):
+        return [parameterize(dag, seed=seed)], [predicted]
+    wanted = min(_MODELS, max(1, replications // _SAMPLES_PER_MODEL))
+    drawn = wanted if predicted == "0" else max(wanted, min(_MODELS_DRAWN, 2000 // len(dag.nodes)))
     seeds = [seed, *stream(seed, 4).integers(2**62, size=drawn - 1).tolist()]
     models = [parameterize(dag, seed=each) for each in seeds]
     if drawn > wanted:
-        # Chosen by the size of the bias and never by its sign, so a wrong sign shows as clearly.
         linear = [Model.of(model, regression.nodes) for model in models]
-        clarity = abs(Batch.of([m.linearised(dag) or m for m in linear]).clarity(regression))
-        if clarity[0] * (n * replications / wanted) ** 0.5 > _CLEAR:
-            clarity[0] = np.inf  # the model of `simulate` then leads, whatever the controls
-        models = [models[index] for index in np.argsort(-clarity, kind="stable")[:wanted]]
-    return models, [prediction.sign if prediction.sign in ("+", "-", "0") else "?"] * wanted
+        clarity = Batch.of([m.linearised(dag) or m for m in linear]).clarity(regression)
+        order = _clearest_first(clarity * (n * replications / wanted) ** 0.5)
+        models = [models[index] for index in order[:wanted]]
+    return models, [predicted] * wanted
+
+
+def _clearest_first(scores: Floats) -> list[int]:
+    """Models by the size of their bias, in standard errors, favouring neither direction.
+
+    Model 0, that of `simulate`, leads if it is clear, so that it stays put as the controls change.
+    The extremes of both directions follow, so that a wrong sign anywhere gets its chance to show.
+    """
+    leaders = [
+        index for index in (0, scores.argmax(), scores.argmin()) if abs(scores[index]) > _CLEAR
+    ]
+    return list(dict.fromkeys(map(int, [*leaders, *np.argsort(-abs(scores), kind="stable")])))

@@ -44,7 +44,9 @@ def explain(result: Verification) -> list[Block]:
 
 def brief(result: Verification) -> list[Block]:
     """The answer with one model's numbers, for when the table would crowd the screen."""
-    shown = result.trials if result.prediction.sign == "ambiguous" else result.trials[:1]
+    shown = result.trials if result.tries_witnesses else result.trials[:1]
+    if any(math.isnan(trial.mean_estimate) for trial in shown):
+        return [Answer(answer(result)), *_notes(result)]
     figures = "; ".join(
         f"{name}: true effect {number(trial.true_effect)}, mean estimate "
         f"{number(trial.mean_estimate)}"
@@ -78,7 +80,7 @@ def answer(result: Verification) -> str:
 def model_names(result: Verification) -> list[str]:
     if result.trials[0].model is result.prediction.question.dag:
         return ["your model"]
-    noun = "witness" if result.prediction.witnesses else "model"
+    noun = "witness" if result.tries_witnesses else "model"
     return [f"{noun} {index + 1}" for index in range(len(result.trials))]
 
 
@@ -97,10 +99,10 @@ def _notes(result: Verification) -> list[str]:
         notes.append(
             f"No bias means an interval that holds 0 and lies within a margin of ±{margin}."
         )
-    if any(len(trial.estimates) < 2 for trial in result.trials) and result.replications > 3:
+    if any(math.isinf(trial.interval[1]) and len(trial.estimates) != 1 for trial in result.trials):
         notes.append(
-            "Most samples gave no estimate: the treatment did not vary, or the variances are so "
-            "large that rounding hides the noise."
+            "There is no interval: the treatment or the outcome hardly varies, or the variances "
+            "are so large that rounding hides the noise."
         )
     elif result.status == "inconclusive" and "?" not in result.expected:
         notes.append("Raise n or replications.")

@@ -2,6 +2,9 @@
 
 from collections.abc import Iterable
 
+MOST_NAMES = 100
+"""The longest list shown where a reader needs every name, as in a set of controls."""
+
 
 def listing(names: Iterable[str], *, most: int = 12, last: str = "and") -> str:
     """Such as "a, b and c". A set is sorted, and a long list says how many it leaves out."""
@@ -13,7 +16,7 @@ def listing(names: Iterable[str], *, most: int = 12, last: str = "and") -> str:
 
 def given(controls: Iterable[str]) -> str:
     """Such as "with no controls", or "controlling for a and b"."""
-    names = listing(controls)
+    names = listing(controls, most=MOST_NAMES)
     return f"controlling for {names}" if names else "with no controls"
 
 

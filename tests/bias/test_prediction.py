@@ -166,3 +166,26 @@ def test_the_published_diabetes_graph(published):
     sets = [], ["Age", "Sex"], five, [*five, "HighBP"]
     assert [dv.predict_bias(dag, z).sign for z in sets] == ["ambiguous", "+", "0", "-"]
     assert [dv.verify(dag, z).status for z in sets] == ["confirmed"] * 4
+
+
+def test_every_verdict_on_several_binary_nodes_warns():
+    dag = graph("u -> {x y} [+]  x -> y [+]  x [kind=logistic]  y [kind=logistic]")
+    for result in dv.check(dag, "u"), dv.bracket(dag), dv.predict_change(dag, "u"):
+        assert "only an approximation" in str(result)
+    assert "approximation" not in str(dv.check(dag.with_node("y", kind=None), "u"))
+
+
+def test_the_paragraph_says_how_each_path_biases():
+    assert "the controls' hold on y" in dv.predict_bias(graph("x -> y -> z [+]"), "z").paragraph
+    assert "conditioning opens at k" in dv.predict_bias(graph("{x y} -> k [+]"), "k").paragraph
+
+
+def test_numbers_lead_where_signs_cannot_decide():
+    bias = dv.predict_bias(graph("u -> {x y} [1]  v -> x [1]  v -> y [-2]"))
+    assert str(bias).startswith("Biased downward with these coefficients, but ambiguous from signs")
+
+
+def test_a_value_beyond_floats_is_none():
+    assert (
+        dv.predict_bias(graph("x [kind=threshold, noise_sd=1e200]  u -> {x y} [1]")).value is None
+    )

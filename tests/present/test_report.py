@@ -64,3 +64,13 @@ def test_a_model_that_cannot_be_simulated_still_gets_its_verdict():
     dag = dv.parse("s [selected, share=1e-8]  {x y} -> s [+]", treatment="x", outcome="y")
     assert str(dv.report(dag)).startswith("Biased downward")
     assert "too few to simulate" in str(dv.report(dag))
+
+
+def test_no_direction_rests_on_a_node_that_the_data_show_to_be_unordered():
+    dag = dv.parse("region -> {x y} [+]  x -> y [+]", treatment="x", outcome="y")
+    data = dv.simulate(dag, 90)
+    assert "upward" in str(dv.report(dag, data=data))
+    found = dv.report(dag, data=data.assign(region=["north", "south", "west"] * 30))
+    assert str(found).startswith("Biased, with no direction")
+    assert "upward" not in found.to_html()
+    assert found.to_dict()["bias"] is None

@@ -124,3 +124,44 @@ def test_the_plot_marks_the_true_effect():
 def test_bad_options_are_named(options, message):
     with pytest.raises(dv.DagovbError, match=message):
         dv.verify(graph(CONFOUNDED), **options)
+
+
+def test_a_rare_outcome_gives_no_evidence():
+    dag = graph(f"{CONFOUNDED}  y [kind=logistic, intercept=-12]")
+    assert {dv.verify(dag, seed=seed, replications=100).status for seed in range(5)} == {
+        "inconclusive"
+    }
+
+
+def test_samples_with_a_constant_column_do_no_harm():
+    dag = graph("x -> b -> y [+]  x [kind=threshold, share=0.005]  y [kind=threshold, share=0.1]")
+    assert dv.verify(dag, n=30, replications=3000).status == "inconclusive"
+
+
+@pytest.mark.parametrize(
+    "more", ["x [kind=logistic]  y [kind=logistic]", "y -> w [+]", "x -> w -> y [+]"]
+)
+def test_a_guess_is_tested_on_the_users_own_numbers(more):
+    dag = graph(f"u -> {{x y}} [2]  v -> x [0.1]  v -> y [-0.1]  x -> y [1]  {more}")
+    assert [dv.verify(dag, expect=sign).status for sign in "+-"] == ["confirmed", "contradicted"]
+
+
+def test_a_real_bias_is_never_confirmed_away():
+    assert (
+        dv.verify(graph("u -> {x y} [0.03]  x -> y [0.001]"), expect="0").status == "inconclusive"
+    )
+
+
+def test_a_parents_mean_does_not_pin_a_logistic_treatment():
+    assert (
+        dv.verify(graph(f"{CONFOUNDED}  x [kind=logistic]  u [intercept=50]")).status == "confirmed"
+    )
+
+
+def test_the_first_model_stays_put_as_the_controls_change():
+    dag = graph(CONFOUNDED)
+    assert (
+        dv.verify(dag).trials[0].model
+        == dv.verify(dag, "u").trials[0].model
+        == dv.parameterize(dag)
+    )

@@ -3,6 +3,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from dagovb.bias.wording.paths import listed
+from dagovb.reasoning.wording.binary import caveat
 from dagovb.text.document import Answer, Block, Bullets
 from dagovb.text.phrases import count, given
 
@@ -12,13 +13,10 @@ if TYPE_CHECKING:
 
 def explain(bounds: Bracket) -> list[Block]:
     blocks: list[Block] = [Answer(answer(bounds))]
-    if bounds.identified:
-        return blocks
-    predictions = bounds.predictions.values()
-    for bias in predictions:
+    for bias in () if bounds.identified else bounds.predictions.values():
         blocks += [bias.headline, Bullets(listed(bias.paths, bias.all_paths_shown, 3))]
-    if any(bias.approximate for bias in predictions):
-        blocks.append("With several binary or selected nodes, these bounds are an approximation.")
+    if bounds.lower is not None or bounds.upper is not None:
+        blocks += caveat(bounds.question, {*(bounds.lower or ()), *(bounds.upper or ())})
     return blocks
 
 

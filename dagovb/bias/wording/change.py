@@ -3,6 +3,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from dagovb.bias.wording.paths import SIGNS
+from dagovb.reasoning.wording.binary import caveat
 from dagovb.text.document import Answer, Block, Bullets
 from dagovb.text.phrases import listing
 
@@ -43,9 +44,7 @@ def explain(change: Change) -> list[Block]:
     ]
     if latent := change.question.dag.latent.intersection(change.add):
         blocks.append(f"This supposes that you could measure {listing(latent)}.")
-    if change.approximate:
-        blocks.append("With several binary or selected nodes, this is an approximation.")
-    return blocks
+    return [*blocks, *caveat(change.question, change.controls + change.add)]
 
 
 def _word(sign: str) -> str:

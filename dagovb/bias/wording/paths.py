@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from dagovb.graph.edge import multiply
-from dagovb.reasoning.path import shortened
+from dagovb.reasoning.path import Path, shortened
 from dagovb.text.phrases import listing
 
 if TYPE_CHECKING:
@@ -30,12 +30,27 @@ def with_product(route: str, path: SignedPath) -> str:
     return f"{text}. The sign flips {', and '.join(flips)}, giving {SIGNS[path.sign]}"
 
 
+def cause(path: SignedPath) -> str:
+    """A path as the object of "the estimate is pushed up by"."""
+    route, opened = Path.__str__(path), listing(path.colliders)
+    if path.held:
+        through = f" (opened at {opened})" if opened else ""
+        return f"the controls' hold on {path.held}, which takes away effect along {route}{through}"
+    return (
+        f"the path {route}, which conditioning opens at {opened}"
+        if opened
+        else f"the open path {route}"
+    )
+
+
 def listed(paths: Sequence[SignedPath], complete: bool, most: int) -> list[str]:
     """A line for each of up to `most` paths, shared among the signs; and if there are more."""
     by_sign = [[path for path in paths if path.sign == sign] for sign in "+-?"]
     each = max(1, most // max(1, sum(map(bool, by_sign))))
     shown = [path for group in by_sign for path in group[:each]]
     lines = [str(path) for path in shown]
+    if any(len(set(path.nodes)) < len(path.nodes) for path in shown):
+        lines.append("A path that comes back to a node carries the effect out, and a bias back in.")
     if len(shown) < len(paths):
         lines.append("There are more such paths.")
     elif not complete:

@@ -3,8 +3,8 @@ from __future__ import annotations
 from itertools import groupby
 from typing import TYPE_CHECKING
 
-from dagovb.bias.wording.paths import listed
-from dagovb.reasoning.path import Path
+from dagovb.bias.wording.paths import cause, listed
+from dagovb.reasoning.wording.binary import caveat
 from dagovb.text.document import Answer, Block, Bullets
 from dagovb.text.phrases import capital, given, listing, number
 
@@ -32,18 +32,24 @@ def explain(bias: Prediction, most_paths: int = 6) -> list[Block]:
     blocks: list[Block] = [Answer(answer(bias))]
     if bias.sign != "0":
         blocks.append(Bullets(listed(bias.paths, bias.all_paths_shown, most_paths)))
-    sentences = [_meaning(bias), _numbers(bias), _caveat(bias)]
+    sentences = [_meaning(bias), _numbers(bias), *caveat(bias.question, bias.controls)]
     return [*blocks, *filter(None, sentences)]
 
 
 def answer(bias: Prediction) -> str:
-    claim = {"+": "comes out above", "-": "comes out below", "0": "gives"}.get(bias.sign, "misses")
-    way = ""
-    if bias.sign == "ambiguous":
-        way = ", and the signs alone don't say which way"
-    elif bias.sign == "undecided":
-        way = ", and no direction could be proved"
-    return f"{_HEADLINES[bias.sign]}: {_setting(bias)}, a regression {claim} {bias.question}{way}."
+    sign, verdict, way = bias.sign, _HEADLINES[bias.sign], ""
+    if sign in ("ambiguous", "undecided"):
+        if bias.value is not None:
+            sign = "0" if not bias.value else "+" if bias.value > 0 else "-"
+            verdict = (
+                f"{_HEADLINES[sign]} with these coefficients, but {bias.sign} from signs alone"
+            )
+        elif sign == "ambiguous":
+            way = ", and the signs alone don't say which way"
+        else:
+            way = ", and no direction could be proved"
+    claim = {"+": "comes out above", "-": "comes out below", "0": "gives"}.get(sign, "misses")
+    return f"{verdict}: {_setting(bias)}, a regression {claim} {bias.question}{way}."
 
 
 def paragraph(bias: Prediction) -> str:
@@ -58,14 +64,18 @@ def paragraph(bias: Prediction) -> str:
         f"regression of {question.outcome} {_setting(bias)} {state} {question}."
     ]
     for sign, way in ("+", "upward"), ("-", "downward"), ("?", "in an unknown direction"):
-        if routes := [Path.__str__(path) for path in bias.paths if path.sign == sign]:
-            some = routes[:3]
-            others = ", among others," if routes[3:] or not bias.all_paths_shown else ""
-            subject, verb = ("path", "pushes") if len(some) == 1 else ("paths", "push")
-            sentences.append(f"The {subject} {listing(some)}{others} {verb} it {way}.")
+        if causes := list(dict.fromkeys(cause(p) for p in bias.paths if p.sign == sign)):
+            others = ["other paths"] if causes[3:] else []
+            sentences.append(f"It is pushed {way} by {listing(causes[:3] + others)}.")
+    if not bias.all_paths_shown and len(bias.paths) <= 3:
+        sentences.append("Other paths may add to this.")
     if bias.bound:
         sentences.append("No path pushes the other way, whatever the sizes of the effects.")
-    sentences += [_meaning(bias, for_paper=True), _numbers(bias), _caveat(bias)]
+    sentences += [
+        _meaning(bias, for_paper=True),
+        _numbers(bias),
+        *caveat(bias.question, bias.controls),
+    ]
     return " ".join(filter(None, sentences))
 
 
@@ -91,9 +101,7 @@ def _meaning(bias: Prediction, *, for_paper: bool = False) -> str:
     sentences = []
     if bias.sign == "ambiguous":
         where = "" if for_paper else " (the witnesses)"
-        sentences.append(
-            f"Two numeric models that fit this DAG{where} are biased in opposite ways."
-        )
+        sentences.append(f"Two numeric models with these signs{where} are biased in opposite ways.")
     else:
         sentences.append(
             "Paths may pull both ways, but no two models with opposite biases were found, so "
@@ -106,10 +114,11 @@ def _meaning(bias: Prediction, *, for_paper: bool = False) -> str:
 
 def _request_for_signs(bias: Prediction) -> str:
     edges = bias.edges_to_sign
-    groups = [
-        f"{source} {arrow} {listing(edge[2] for edge in group)}"
-        for (source, arrow), group in groupby(edges, key=lambda edge: edge[:2])
-    ]
+    groups = []
+    for (source, arrow), group in groupby(edges, key=lambda edge: edge[:2]):
+        ends = [edge[2] for edge in group]
+        targets = f"{{{listing(ends)}}}" if ends[1:] else ends[0]
+        groups.append(f"{source} {arrow} {targets}")
     shown = "; ".join(groups[:12]) + ("; and more" if groups[12:] else "")
     which = "this edge" if len(edges) == 1 else f"these {len(edges):,} edges"
     start = "" if bias.all_edges_to_sign_found else ", to begin with"
@@ -135,12 +144,3 @@ def _numbers(bias: Prediction) -> str:
         which = listing(assumed) if len(assumed) < 4 else "every node that states none"
         text += f" This takes noise_sd to be 1 for {which}."
     return text
-
-
-def _caveat(bias: Prediction) -> str:
-    if not bias.approximate:
-        return ""
-    return capital(
-        f"with several binary or selected nodes ({listing(bias.binary_nodes)}), this verdict is "
-        "an approximation: it is exact for linear effects."
-    )

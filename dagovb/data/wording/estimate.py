@@ -9,6 +9,7 @@ from dagovb.data.wording.node_columns import no_direction
 from dagovb.data.wording.sample import small_print
 from dagovb.reasoning.obstacle import obstacle
 from dagovb.reasoning.validity import check
+from dagovb.reasoning.wording.binary import caveat
 from dagovb.reasoning.wording.validity import advice
 from dagovb.text.document import Answer, Block, Bullets, Table
 from dagovb.text.phrases import capital, given, listing, number
@@ -126,8 +127,8 @@ def _assumptions(result: Estimate) -> str:
     if result.sample.missing:
         sentences.append("It also assumes that the dropped rows are like the rest.")
     signed = [a.bias for a in result.regressions if a.bias and a.bias.bound]
-    if any(bias.approximate for bias in signed):
-        sentences.append("With several binary nodes, the direction is an approximation.")
+    used = {node for adjusted in result.regressions for node in adjusted.controls}
+    sentences += caveat(result.question, used)
     if signed and result.sample.treated is not None:
         treatment, treated = result.question.treatment, result.sample.treated
         sentences.append(f"The signs on {treatment} are read as those of being {treated!r}.")

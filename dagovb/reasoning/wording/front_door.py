@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from dagovb.reasoning.wording.sets import MOST_NAMES, selection_note
+from dagovb.reasoning.wording.sets import selection_note
 from dagovb.text.document import Answer, Block
-from dagovb.text.phrases import listing
+from dagovb.text.phrases import MOST_NAMES, listing
 
 if TYPE_CHECKING:
     from dagovb.reasoning.front_door import FrontDoor

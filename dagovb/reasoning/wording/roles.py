@@ -45,7 +45,7 @@ _ROLES = {
     ),
     "instrument": (
         "instrument", "is tied to the outcome only through the treatment",
-        "costs precision, and amplifies any bias that remains",
+        "costs precision, and amplifies any confounding bias that remains",
     ),
     "outcome predictor": (
         "outcome predictor", "moves with the outcome but not with the treatment",
@@ -118,7 +118,7 @@ def _reason(roles: Classification, role: str, node: str | None) -> str:
 
 
 def _consequence(roles: Classification, role: str) -> str:
-    if role == "instrument" and not roles.adjustable:
+    if role == "instrument" and not (roles.adjustable or roles.question.dag.selected):
         return "costs precision, and amplifies the bias, which no control set removes here"
     return _ROLES[role][2]
 

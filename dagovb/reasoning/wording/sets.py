@@ -5,15 +5,12 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from dagovb.text.document import Answer, Block, Bullets
-from dagovb.text.phrases import count, listing
+from dagovb.text.phrases import MOST_NAMES, count, listing
 
 if TYPE_CHECKING:
     from dagovb.reasoning.containers import NodeSet
     from dagovb.reasoning.question import Question
     from dagovb.reasoning.sets import AdjustmentSets, SmallestSet
-
-# A set is of no use unless it is shown whole, so only an outsize one is cut.
-MOST_NAMES = 100
 
 
 def explain_all(result: AdjustmentSets) -> list[Block]:

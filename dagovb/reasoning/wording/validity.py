@@ -2,8 +2,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from dagovb.reasoning.wording.binary import caveat
 from dagovb.text.document import Answer, Block, Bullets
-from dagovb.text.phrases import given, listing
+from dagovb.text.phrases import MOST_NAMES, given, listing
 
 if TYPE_CHECKING:
     from dagovb.reasoning.validity import Check
@@ -23,7 +24,8 @@ def explain(check: Check) -> list[Block]:
         reason = f"No biasing path is open{kept}."
         if not check.controls:
             reason = f"No controls are needed. {reason}"
-        return [Answer(f"Valid: {setting} gives {check.question}."), reason, *advice(check)]
+        answer = Answer(f"Valid: {setting} gives {check.question}.")
+        return [answer, reason, *caveat(check.question, check.controls), *advice(check)]
     paths = [f"Open path: {path}" for path in check.open_paths]
     if paths and not check.all_paths_shown:
         many = len(paths) > 3
@@ -55,7 +57,9 @@ def advice(check: Check) -> list[Block]:
         )
     if check.repair:
         steps = {"add": check.repair.add, "drop": check.repair.drop}
-        changes = [f"{verb} {listing(nodes)}" for verb, nodes in steps.items() if nodes]
+        changes = [
+            f"{verb} {listing(nodes, most=MOST_NAMES)}" for verb, nodes in steps.items() if nodes
+        ]
         joint = ", and " if len(check.repair.add) > 1 else " and "
         lines.append(f"Repair: {joint.join(changes)}.")
     if check.obstacle:
