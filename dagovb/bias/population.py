@@ -94,19 +94,19 @@ class Model:
 
     def precisely(self, quantity: Callable[[], Decimal]) -> Decimal:
         """Evaluate with ever more digits, until rounding no longer shows. NaN if it always does."""
-        count = self._digits_needed()
+        count, more = self._digits_needed(), 20
         with localcontext(digits(count)):
             value = quantity()
         while count < _MOST_DIGITS:
-            count *= 2
+            count += more
             with localcontext(digits(count)):
                 coarse, value = value, quantity()
-                if value.is_nan() or coarse.is_nan():
-                    continue
-                if abs(value - coarse) <= abs(value).scaleb(-15):
-                    return value
-                if count > 700 and abs(value) <= abs(coarse).scaleb(-count // 4):
-                    return _ZERO  # it shrinks with the rounding error, so it is nothing else
+                if not (value.is_nan() or coarse.is_nan()):
+                    if abs(value - coarse) <= abs(value).scaleb(-15):
+                        return value
+                    if more > 350 and abs(value) <= abs(coarse).scaleb(-more // 2):
+                        return _ZERO  # it shrinks with the rounding error, so it is nothing else
+            more = count
         return Decimal("NaN")
 
     def _digits_needed(self) -> int:
