@@ -19,6 +19,7 @@ from dagovb.text.phrases import listing
 
 _BLOCK_CELLS = 1 << 18  # small enough to stay in the processor's cache
 _PILOT_CELLS, _PILOT_ROWS = 20_000_000, 1_000_000
+_JOBS_QUEUED = 32
 _RAREST_SELECTION = 1e-4
 
 Job = TypeVar("Job")
@@ -136,4 +137,5 @@ def in_threads(work: Callable[[Job], Done], jobs: Sequence[Job]) -> Iterator[Don
         yield from map(work, jobs)
         return
     with ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as pool:
-        yield from pool.map(work, jobs)
+        for start in range(0, len(jobs), _JOBS_QUEUED):
+            yield from pool.map(work, jobs[start : start + _JOBS_QUEUED])
