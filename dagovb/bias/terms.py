@@ -21,12 +21,13 @@ class SignedPath(Path):
     """A path that pushes the estimate up (`sign` "+"), down ("-") or in an unknown way ("?").
 
     The sign is the product of the edges' `signs`, flipped at each collider. It flips once more if
-    the controls take this part of the effect away: `held` is the node that they hold fixed, wholly
-    or in part.
+    the controls take this part of the effect away: `held` is the node that they hold fixed. It is
+    a control if the path is `blocked`, and otherwise lies upstream of one.
     """
 
     sign: Sign
     held: str | None
+    blocked: bool
 
     def __str__(self) -> str:
         return wording.with_product(super().__str__(), self)
@@ -66,7 +67,9 @@ class Term:
         elif self.graph.copies.get(vertices[1]) == vertices[0] - 1:
             turns_back = vertices[2:3] == [vertices[1] + 1]
             held = None if turns_back else self.lead[-1]
-        return SignedPath(path.nodes, path.arrows, path.signs, SYMBOLS[self.sign], held)
+        return SignedPath(
+            path.nodes, path.arrows, path.signs, SYMBOLS[self.sign], held, not self.walk
+        )
 
     def emphasis(self) -> tuple[set[tuple[str, str]], set[str]]:
         """What makes this term outweigh the rest: the edges to keep, and the noises to enlarge."""

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from dagovb.graph.edge import Edge, Sign, multiply, sign_of
+from dagovb.graph.edge import Sign, multiply, sign_of
 from dagovb.graph.structure import Structure
 
 _LONGEST_SHOWN = 24
@@ -47,15 +47,6 @@ class Path:
         """The nodes that both neighbouring arrows point into."""
         turns = zip(self.nodes[1:], pairwise(self.arrows), strict=False)
         return tuple(node for node, (before, after) in turns if before != "←" and after != "→")
-
-    @property
-    def steps(self) -> list[tuple[str, Edge]]:
-        """Each step as ("→", edge), cause first, or as ("↔", edge), with its ends sorted."""
-        steps = []
-        for (a, b), arrow, sign in zip(pairwise(self.nodes), self.arrows, self.signs, strict=True):
-            ends = (b, a) if arrow == "←" or (arrow == "↔" and b < a) else (a, b)
-            steps.append(("↔" if arrow == "↔" else "→", Edge(*ends, sign if sign != "0" else 0.0)))
-        return steps
 
     def __str__(self) -> str:
         steps = [f"{arrow} {node}" for arrow, node in zip(self.arrows, self.nodes[1:], strict=True)]

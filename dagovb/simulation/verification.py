@@ -6,20 +6,17 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
-import numpy as np
 from tqdm import tqdm
 
 from dagovb import limits
-from dagovb.bias.batch import Batch, Floats
-from dagovb.bias.population import Model
 from dagovb.bias.prediction import Prediction, predict_bias
 from dagovb.errors import DagovbError
 from dagovb.graph.dag import DAG
 from dagovb.graph.node import Names
 from dagovb.reasoning.question import Effect
 from dagovb.simulation import wording
-from dagovb.simulation.arguments import stream, whole_number
-from dagovb.simulation.parameters import parameterize
+from dagovb.simulation.arguments import whole_number
+from dagovb.simulation.candidates import SAMPLES_PER_MODEL, models_to_try
 from dagovb.simulation.trial import Trial, run_trial
 from dagovb.text.document import Block
 from dagovb.text.result import Result, frame, plain_data
@@ -39,8 +36,6 @@ _EXPECTATIONS = {
     "0": "0",
     "none": "0",
 }
-_MODELS, _MODELS_DRAWN, _SAMPLES_PER_MODEL = 4, 32, 25
-_CLEAR = 12  # standard errors
 _REPLICATIONS, _DEFAULT_CELLS = 600, 40_000_000
 _COLUMNS = ("expected", "true_effect", "mean_estimate", "bias", "low", "high", "margin", "observed")
 
@@ -178,13 +173,13 @@ def verify(
     n = whole_number("n", max(1000, 2 * regressors) if n is None else n, regressors + 4)
     if replications is None:
         cells = n * (width + regressors**2 // 100)
-        replications = max(_SAMPLES_PER_MODEL, min(_REPLICATIONS, _DEFAULT_CELLS // cells))
+        replications = max(SAMPLES_PER_MODEL, min(_REPLICATIONS, _DEFAULT_CELLS // cells))
     replications = whole_number("replications", replications, 2)
     limits.refuse_above(limits.CELLS_IN_MEMORY // 10, replications, "replications")
     limits.refuse_above(limits.CELLS_IN_MEMORY // 4, n * width, "cells in one sample", "Lower n.")
     limits.refuse_above(limits.CELLS_STREAMED, n * width * replications, "cells to simulate")
 
-    models, predicted = _models(prediction, n, replications, seed, is_guess=bool(expect))
+    models, predicted = models_to_try(prediction, n, replications, seed, is_guess=bool(expect))
     trials = []
     with tqdm(total=replications, unit="sample", delay=2, leave=False, disable=not progress) as bar:
         for index, model in enumerate(models):
@@ -197,44 +192,3 @@ def verify(
             )  # fmt: skip
     expected = tuple(expect or sign for sign in predicted)
     return Verification(prediction, expect, tuple(trials), expected, n, replications, seed)
-
-
-def _models(
-    prediction: Prediction, n: int, replications: int, seed: int, *, is_guess: bool
-) -> tuple[list[DAG], list[str]]:
-    """The numeric models to try, and the sign that is predicted in each."""
-    dag, regression = prediction.question.dag, prediction.regression
-    if prediction.value is not None:
-        return [dag], ["0+-"[int(np.sign(prediction.value))]]
-    weights = [
-        weight for node in regression.nodes for weight in regression.graph.parents[node].values()
-    ]
-    stated = sum(not isinstance(weight, str) for weight in weights)
-    # The witnesses keep only the user's signs, but a guess may rest on the user's numbers.
-    if prediction.witnesses and not (is_guess and stated):
-        return list(prediction.witnesses), ["+", "-"]
-    predicted = prediction.sign if prediction.sign in ("+", "-", "0") else "?"
-    if stated == len(weights):
-        return [parameterize(dag, seed=seed)], [predicted]
-    wanted = min(_MODELS, max(1, replications // _SAMPLES_PER_MODEL))
-    drawn = wanted if predicted == "0" else max(wanted, min(_MODELS_DRAWN, 2000 // len(dag.nodes)))
-    seeds = [seed, *stream(seed, 4).integers(2**62, size=drawn - 1).tolist()]
-    models = [parameterize(dag, seed=each) for each in seeds]
-    if drawn > wanted:
-        linear = [Model.of(model, regression.nodes) for model in models]
-        clarity = Batch.of([m.linearised(dag) or m for m in linear]).clarity(regression)
-        order = _clearest_first(clarity * (n * replications / wanted) ** 0.5)
-        models = [models[index] for index in order[:wanted]]
-    return models, [predicted] * wanted
-
-
-def _clearest_first(scores: Floats) -> list[int]:
-    """Models by the size of their bias, in standard errors, favouring neither direction.
-
-    Model 0, that of `simulate`, leads if it is clear, so that it stays put as the controls change.
-    The extremes of both directions follow, so that a wrong sign anywhere gets its chance to show.
-    """
-    leaders = [
-        index for index in (0, scores.argmax(), scores.argmin()) if abs(scores[index]) > _CLEAR
-    ]
-    return list(dict.fromkeys(map(int, [*leaders, *np.argsort(-abs(scores), kind="stable")])))

@@ -176,7 +176,7 @@ def test_every_verdict_on_several_binary_nodes_warns():
 
 
 def test_the_paragraph_says_how_each_path_biases():
-    assert "the controls' hold on y" in dv.predict_bias(graph("x -> y -> z [+]"), "z").paragraph
+    assert "a control downstream of y" in dv.predict_bias(graph("x -> y -> z [+]"), "z").paragraph
     assert "conditioning opens at k" in dv.predict_bias(graph("{x y} -> k [+]"), "k").paragraph
 
 

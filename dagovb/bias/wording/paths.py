@@ -18,10 +18,13 @@ def with_product(route: str, path: SignedPath) -> str:
     if set(path.signs) == {"?"}:
         return f"{route}: no signs"
     factors = "".join(shortened([f"({SIGNS[sign]})" for sign in path.signs]))
-    text = f"{route}: {factors} = {SIGNS[multiply(path.signs)]}"
+    product = f" = {SIGNS[multiply(path.signs)]}" if path.signs[1:] else ""
+    text = f"{route}: {factors}{product}"
     flips = []
-    if path.held:
-        flips.append(f"as the controls hold back this part of the effect at {path.held}")
+    if path.blocked:
+        flips.append(f"as holding {path.held} fixed blocks this path")
+    elif path.held:
+        flips.append(f"as a control downstream of {path.held} holds it partly fixed")
     if path.colliders:
         each = "the open collider" if len(path.colliders) == 1 else "each open collider,"
         flips.append(f"at {each} {listing(path.colliders)}")
@@ -33,14 +36,16 @@ def with_product(route: str, path: SignedPath) -> str:
 def cause(path: SignedPath) -> str:
     """A path as the object of "the estimate is pushed up by"."""
     route, opened = Path.__str__(path), listing(path.colliders)
+    if path.blocked:
+        return f"the blocking of the causal path {route} at {path.held}"
     if path.held:
-        through = f" (opened at {opened})" if opened else ""
-        return f"the controls' hold on {path.held}, which takes away effect along {route}{through}"
-    return (
-        f"the path {route}, which conditioning opens at {opened}"
-        if opened
-        else f"the open path {route}"
-    )
+        through = f", opened at {opened}" if opened else ""
+        return (
+            f"a control downstream of {path.held}, which holds it partly fixed ({route}{through})"
+        )
+    if opened:
+        return f"the path {route}, which conditioning opens at {opened}"
+    return f"the open path {route}"
 
 
 def listed(paths: Sequence[SignedPath], complete: bool, most: int) -> list[str]:

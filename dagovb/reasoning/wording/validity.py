@@ -11,8 +11,8 @@ if TYPE_CHECKING:
 
 _HARM = {
     "mediator": "blocks the effect that passes through it",
-    "descendant of a mediator": "partly holds that mediator fixed",
-    "descendant of the outcome": "partly holds the outcome fixed",
+    "descendant of a mediator": "blocks some of the effect",
+    "descendant of the outcome": "hides some of the outcome's response",
 }
 _MOST_FAULTS = 8
 

@@ -1,0 +1,53 @@
+"""What every result promises, whichever function made it."""
+
+import json
+
+import pandas as pd
+import pytest
+
+import dagovb as dv
+from tests.text.test_rendering import Reader
+
+U = "<u>&"
+DAG = dv.DAG(
+    [(U, "x", "+"), (U, "y", "+"), ("z", "x", "+"), ("x", "m", "+"), ("m", "y", "+")],
+    treatment="x",
+    outcome="y",
+)
+DATA = dv.simulate(DAG, 300)
+CALLS = {
+    "classify": lambda: dv.classify(DAG),
+    "check": lambda: dv.check(DAG, "m"),
+    "predict_bias": lambda: dv.predict_bias(DAG, "m"),
+    "predict_change": lambda: dv.predict_change(DAG, U),
+    "bracket": lambda: dv.bracket(DAG),
+    "adjustment_sets": lambda: dv.adjustment_sets(DAG),
+    "independencies": lambda: dv.independencies(DAG),
+    "paths": lambda: dv.paths(DAG),
+    "estimate": lambda: dv.estimate(DAG, DATA),
+    "local_tests": lambda: dv.local_tests(DAG, DATA),
+    "ovb": lambda: dv.ovb(DATA, "y", "x", U),
+    "frisch_waugh": lambda: dv.frisch_waugh(DATA, "y", "x", U),
+    "ladder": lambda: dv.ladder(DATA, "y", "x", [[U]]),
+    "balance": lambda: dv.balance(DATA, "x", U),
+    "sensitivity": lambda: dv.sensitivity(DATA, "y", "x", U, benchmark=U),
+    "verify": lambda: dv.verify(DAG, U, replications=50),
+    "instruments": lambda: dv.instruments(DAG),
+}
+
+
+@pytest.mark.parametrize("name", CALLS)
+def test_a_result_is_frozen_and_shows_itself_in_every_form(name, capsys):
+    result = CALLS[name]()
+    first_words = str(result).split()[0]
+    page = Reader(result._repr_html_())
+    assert "u" not in page.tags
+    assert first_words in "".join(page.texts)
+    assert first_words in result.to_markdown()
+    assert U not in result.to_markdown() + result.to_latex()
+    assert json.loads(json.dumps(result.to_dict(), allow_nan=False)) == result.to_dict()
+    assert isinstance(result.to_frame(), pd.DataFrame)
+    assert len(result.to_frame())
+    with pytest.raises(AttributeError):
+        result.sign = "+"
+    assert capsys.readouterr() == ("", "")
