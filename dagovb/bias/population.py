@@ -94,7 +94,7 @@ class Model:
 
     def precisely(self, quantity: Callable[[], Decimal]) -> Decimal:
         """Evaluate with ever more digits, until rounding no longer shows. NaN if it always does."""
-        count, more = self._digits_needed(), 20
+        count, more = self.digits_needed(), 20
         with localcontext(digits(count)):
             value = quantity()
         while count < _MOST_DIGITS:
@@ -109,7 +109,7 @@ class Model:
             more = count
         return Decimal("NaN")
 
-    def _digits_needed(self) -> int:
+    def digits_needed(self) -> int:
         """Enough that the smallest noise is not lost beside the largest variance."""
         with localcontext(digits(5)):
             sds: dict[str, Decimal] = {}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, field
+from decimal import Decimal
 from functools import cached_property, reduce
 from typing import TYPE_CHECKING, Any
 
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _PATHS_PER_SIGN = 10
+_MOST_DIGITS = 1500  # a model that needs more has variances far beyond any float
 
 
 @dataclass(frozen=True, repr=False)
@@ -140,17 +142,19 @@ class Prediction(Result):
     @cached_property
     def _numbers(self) -> tuple[float | None, ...]:
         dag, regression = self.question.dag, self.regression
-        is_exact = dag.is_numeric and not self.approximate
-        if not is_exact or not (model := Model.of(dag, regression.nodes).linearised(dag)):
+        if not dag.is_numeric or self.approximate:
+            return None, None, None
+        model = Model.of(dag, regression.nodes).linearised(dag)
+        if model is None or model.digits_needed() > _MOST_DIGITS:
             return None, None, None
         effect = model.precisely(lambda: model.effect(regression))
-        if self.sign == "0":
-            numbers = 0.0, float(effect), float(effect)
-        else:
+        exact = Decimal(0), effect, effect
+        if self.sign != "0":
             bias = model.precisely(lambda: model.bias(regression))
-            coefficient = model.precisely(lambda: model.coefficient(regression))
-            numbers = float(bias), float(effect), float(coefficient)
-        return numbers if all(map(math.isfinite, numbers)) else (None, None, None)
+            exact = bias, effect, model.precisely(lambda: model.coefficient(regression))
+        # A bias too small for a float must not pass for no bias.
+        fits = all(map(math.isfinite, exact)) and (float(exact[0]) or not exact[0])
+        return tuple(float(number) if fits else None for number in exact)
 
     def explain(self) -> list[Block]:
         return wording.explain(self)

@@ -189,3 +189,7 @@ def test_a_value_beyond_floats_is_none():
     assert (
         dv.predict_bias(graph("x [kind=threshold, noise_sd=1e200]  u -> {x y} [1]")).value is None
     )
+
+
+def test_a_bias_too_small_for_a_float_is_not_taken_for_none():
+    assert dv.predict_bias(graph("u -> {x y} [1e-200]")).value is None
