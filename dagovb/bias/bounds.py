@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations
 from typing import TYPE_CHECKING
 
@@ -49,7 +50,7 @@ class Bracket(Result):
         """Whether some set is valid. Both sides are then that set."""
         return self.lower is not None and self.lower == self.upper
 
-    @property
+    @cached_property
     def predictions(self) -> dict[str, Prediction]:
         """The bias of each side that was found, with its paths."""
         sides = {"lower": self.lower, "upper": self.upper}

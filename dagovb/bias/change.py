@@ -100,8 +100,8 @@ def predict_change(dag: DAG, add: Names, controls: Names | None = None) -> Chang
 
     verdict = _from_factors(pi, gamma) or _from_biases(dag, old, old + added)
     if verdict is None:
-        factors = [v.terms for v in (*pi.values(), *gamma.values()) if v.terms]
-        models = witness_models(dag, long, short, lambda _: _leads([*factors, Terms(long)]))
+        sources = [*(v.terms for v in (*pi.values(), *gamma.values()) if v.terms), Terms(long)]
+        models = witness_models(dag, long, short, lambda _: _leads(sources))
         verdict = Verdict("ambiguous" if models else "undecided", None, models)
     return Change(
         question,

@@ -109,11 +109,16 @@ def analyze(
         unordered = nodes.behind_bias(checked.controls, effect)
     elif data_options:
         raise DagovbError(f"{min(data_options)}= is not an option here, or it needs data.")
-    bias = None if unordered else predict_bias(dag, checked.controls, effect=effect)
-    verification, why_unverified = None, ""
-    if simulation and bias:
+    bias, verification, why_unverified = None, None, ""
+    if not unordered:
         try:
-            verification = verify(dag, checked.controls, effect=effect, seed=seed)
+            if simulation:
+                verification = verify(dag, checked.controls, effect=effect, seed=seed)
         except DagovbError as error:  # the verdict stands even if the model can't be simulated
             why_unverified = str(error)
+        bias = (
+            verification.prediction
+            if verification
+            else predict_bias(dag, checked.controls, effect=effect)
+        )
     return Analysis(classify(dag), checked, bias, unordered, verification, why_unverified, fitted)

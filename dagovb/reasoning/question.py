@@ -45,6 +45,11 @@ class Question:
         """The treatment and all that it affects."""
         return self.graph.descendants([self.treatment])
 
+    @property
+    def bad_controls(self) -> frozenset[str]:
+        """Every descendant of the treatment but the outcome."""
+        return frozenset(self.descendants - {self.treatment, self.outcome})
+
     @cached_property
     def causal(self) -> set[str]:
         """The nodes on directed paths from treatment to outcome, the treatment aside."""

@@ -39,7 +39,8 @@ def repair(question: Question, controls: frozenset[str]) -> Repair | None:
     for node in sorted(kept - safe)[:_MOST_RETRIED]:
         if is_valid(question, lean | {node}):
             lean |= {node}
-    options = [found for found in (lean, _completed(question, kept)) if found is not None]
+    fuller = _completed(question, kept) if kept != safe else None
+    options = [lean] if fuller is None else [lean, fuller]
     best = min(options, key=lambda option: len(option ^ controls))
     return Repair(best - controls, controls - best, best)
 

@@ -6,6 +6,7 @@ may be a collider on another.
 
 from __future__ import annotations
 
+from collections.abc import Set
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -49,8 +50,7 @@ class Classification(Result):
     @property
     def bad_controls(self) -> frozenset[str]:
         """Every descendant of the treatment but the outcome."""
-        question = self.question
-        return frozenset(question.descendants - {question.treatment, question.outcome})
+        return self.question.bad_controls
 
     @property
     def roles(self) -> dict[str, tuple[str, ...]]:
@@ -84,7 +84,7 @@ def classify(dag: DAG) -> Classification:
     collider_paths, all_found = colliders(question)
     colliding = set(collider_paths)
 
-    after = question.descendants - {x, y}
+    after = question.bad_controls
     mediators = question.causal - {y}
     after_outcome = graph.descendants([y]) & after
     after_mediator = question.forbidden - question.causal - after_outcome - {x, y}
@@ -96,7 +96,7 @@ def classify(dag: DAG) -> Classification:
     near_y = reach(question.back_door, [y], ()).nodes & before
     hidden_causes = confounders & (dag.latent | graph.hidden.keys())
     proxies = graph.descendants(hidden_causes) & before - confounders - dag.latent
-    members = {
+    members: dict[str, Set[str]] = {
         "treatment": {x},
         "outcome": {y},
         "common cause": causes & before,

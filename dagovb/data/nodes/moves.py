@@ -13,7 +13,7 @@ from dagovb.data.result import SampleResult
 from dagovb.data.rows.headers import Headers
 from dagovb.errors import DagovbError, did_you_mean
 from dagovb.graph.dag import DAG, as_dag
-from dagovb.reasoning.roles import classify
+from dagovb.reasoning.question import Question
 from dagovb.reasoning.validity import check
 
 
@@ -59,7 +59,7 @@ def dag_moves(
     last = [*fits.values()][-1]
     dag = _asked_of(as_dag(dag), columns, data, last)
     nodes = NodeColumns(dag, data, columns)
-    affected = classify(dag).bad_controls | {dag.outcome}
+    affected = Question.of(dag).bad_controls | {dag.outcome}
     moves = (
         _move(step, NodeColumns(dag, data, columns, _measures(nodes, data, after)), before, after)
         for (_, before), (step, after) in pairwise(fits.items())

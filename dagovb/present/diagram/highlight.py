@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from dagovb.present.diagram.open_paths import Ends, biasing_arrows
+from dagovb.reasoning.junctions import confounding
 from dagovb.reasoning.question import Question
-from dagovb.reasoning.roles import classify
 
 
 @dataclass(frozen=True)
@@ -25,15 +25,15 @@ class Highlight:
     def of(cls, question: Question, controls: tuple[str, ...]) -> "Highlight":
         given, hidden = question.conditioned(controls), question.graph.hidden
         biasing = biasing_arrows(question, given)
-        roles = classify(question.dag)
-        bad_controls = roles.bad_controls
+        _, confounders = confounding(question)
+        bad_controls = question.bad_controls
         if question.effect == "direct":  # for which a mediator is a good control
             bad_controls &= question.graph.descendants([question.outcome])
         return cls(
             causal=_causal_arrows(question, given),
             biasing=frozenset(ends for ends in biasing if ends[0] not in hidden),
             biasing_links=frozenset(hidden[source] for source, _ in biasing if source in hidden),
-            confounders=roles.confounders,
+            confounders=frozenset(confounders - hidden.keys()),
             bad_controls=bad_controls,
             harmful=given & question.forbidden,
         )
