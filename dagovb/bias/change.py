@@ -26,7 +26,7 @@ from dagovb.errors import DagovbError
 from dagovb.graph.dag import DAG
 from dagovb.graph.node import Names
 from dagovb.reasoning.question import Question
-from dagovb.reasoning.repair import is_valid
+from dagovb.reasoning.separators import is_valid
 from dagovb.text.document import Block
 from dagovb.text.result import Result, frame
 

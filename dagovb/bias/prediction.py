@@ -20,7 +20,7 @@ from dagovb.graph.dag import DAG
 from dagovb.graph.edge import Sign, add
 from dagovb.graph.node import Names
 from dagovb.reasoning.question import Effect, Question
-from dagovb.reasoning.repair import is_valid
+from dagovb.reasoning.separators import is_valid
 from dagovb.text.document import Block
 from dagovb.text.result import Result, frame
 

@@ -9,6 +9,8 @@ from argparse import (
 )
 from typing import Any
 
+from dagovb.text.phrases import capital
+
 _ABOUT = """\
 Which way is a regression biased? Answers from a causal DAG with signed edges.
 
@@ -31,7 +33,7 @@ def parser() -> ArgumentParser:
 
     def command(name: str, summary: str, example: str) -> ArgumentParser:
         sub = commands.add_parser(
-            name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.",
+            name, help=summary, description=f"{capital(summary)}.",
             epilog=f"example: dagovb {name} {example}",
         )  # fmt: skip
         sub.add_argument("--json", action="store_true", help="print the result as JSON")

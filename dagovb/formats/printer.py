@@ -29,17 +29,10 @@ def print_graph(dag: DAG, *, dot: bool) -> str:
 
 def marks_of(dag: DAG) -> dict[str, list[str]]:
     """Every node's marks, as files spell them."""
-    marked = {
-        "exposure": dag.treatments,
-        "outcome": dag.outcomes,
-        "latent": dag.latent,
-        "selected": dag.selected,
-        "adjusted": dag.adjusted,
-    }
     marks: dict[str, list[str]] = {node: [] for node in dag.nodes}
-    for mark, nodes in marked.items():
+    for mark, nodes in dag.marks.items():
         for node in nodes:
-            marks[node].append(mark)
+            marks[node].append("exposure" if mark == "treatment" else mark)
     return marks
 
 

@@ -1,7 +1,7 @@
 """The user's causal graph."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
 from itertools import chain
 from typing import Any
@@ -107,6 +107,12 @@ class DAG:
         return tuple(node for node in self.nodes if node not in self.latent)
 
     @property
+    def marks(self) -> dict[str, Collection[str]]:
+        """The nodes that have each mark, by the constructor's keyword for it."""
+        marked = self.treatments, self.outcomes, self.latent, self.selected, self.adjusted
+        return dict(zip(MARKS, marked, strict=True))
+
+    @property
     def attributes(self) -> dict[str, str]:
         return dict(self._attributes)
 
@@ -188,9 +194,8 @@ class DAG:
         return DAG(**arguments)
 
     def _arguments(self) -> dict[str, Any]:
-        marked = self.treatments, self.outcomes, self.latent, self.selected, self.adjusted
         return dict(
-            zip(MARKS, marked, strict=True),
+            self.marks,
             edges=self.edges,
             bidirected=self.bidirected,
             nodes={node: self.attributes_of(node) for node in self.nodes},

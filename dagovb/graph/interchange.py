@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from dagovb.errors import DagovbError
 from dagovb.graph.dag import DAG, as_dag
 from dagovb.graph.edge import Edge, as_weight, merge_weights, sign_of
-from dagovb.graph.node import MARKS, Names
+from dagovb.graph.node import Names
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -51,8 +51,7 @@ def to_networkx(dag: DAG) -> nx.DiGraph[str]:
     graph.graph.update(dag.attributes)
     for node in dag.nodes:
         graph.add_nodes_from([(node, dag.attributes_of(node) | {"latent": False})])
-    marked = dag.treatments, dag.outcomes, dag.latent, dag.selected, dag.adjusted
-    for mark, nodes in zip(MARKS, marked, strict=True):
+    for mark, nodes in dag.marks.items():
         graph.add_nodes_from((node, {mark: True}) for node in nodes)
     for source, target, weight, attributes in dag.edges:
         data: dict[str, Any] = {**attributes, "sign": sign_of(weight) if weight else "?"}

@@ -3,8 +3,7 @@
 from dagovb.graph.structure import Structure
 from dagovb.reasoning.path import Path
 from dagovb.reasoning.question import Question
-from dagovb.reasoning.reach import reach
-from dagovb.reasoning.shortest import Outside
+from dagovb.reasoning.reach import Outside, reach
 
 _WORK_LIMIT = 1_000_000  # nodes visited in looking for colliders
 

@@ -43,6 +43,16 @@ class Reach:
         return min(walks, key=len)
 
 
+@dataclass(frozen=True)
+class Outside:
+    """Every node but the `excluded` ones."""
+
+    excluded: Container[str]
+
+    def __contains__(self, node: object) -> bool:
+        return node not in self.excluded
+
+
 def reach(
     graph: Structure,
     starts: Iterable[str],

@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 
 from dagovb.reasoning.question import Question
-from dagovb.reasoning.reach import separated
-from dagovb.reasoning.separators import minimal_set, minimum_set
+from dagovb.reasoning.separators import is_valid, minimal_set, minimum_set
 
 _MOST_RETRIED = 50
 _LARGEST_FLOW = 1_000  # nodes; in a larger graph, a repair is minimal but may not be the smallest
@@ -17,14 +16,6 @@ class Repair:
     add: frozenset[str]
     drop: frozenset[str]
     controls: frozenset[str]
-
-
-def is_valid(question: Question, controls: tuple[str, ...] | frozenset[str]) -> bool:
-    """The generalised adjustment criterion."""
-    given = question.conditioned(controls)
-    if not question.forbidden.isdisjoint(given):
-        return False
-    return separated(question.back_door, question.treatment, question.outcome, given)
 
 
 def repair(question: Question, controls: frozenset[str]) -> Repair | None:

@@ -8,7 +8,15 @@ from collections.abc import Iterable, Set
 
 from dagovb.graph.structure import Structure
 from dagovb.reasoning.question import Question
-from dagovb.reasoning.reach import reach
+from dagovb.reasoning.reach import reach, separated
+
+
+def is_valid(question: Question, controls: tuple[str, ...] | frozenset[str]) -> bool:
+    """The generalised adjustment criterion."""
+    given = question.conditioned(controls)
+    if not question.forbidden.isdisjoint(given):
+        return False
+    return separated(question.back_door, question.treatment, question.outcome, given)
 
 
 def minimal_set(

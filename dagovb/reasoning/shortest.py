@@ -2,24 +2,13 @@
 
 import heapq
 from collections import ChainMap
-from collections.abc import Collection, Container
-from dataclasses import dataclass
+from collections.abc import Collection
 from typing import Any
 
 from dagovb.graph.structure import Structure
-from dagovb.reasoning.reach import reach
+from dagovb.reasoning.reach import Outside, reach
 
 _WORK_LIMIT = 300_000  # nodes visited in looking for paths after the first
-
-
-@dataclass(frozen=True)
-class Outside:
-    """Every node but the `excluded` ones."""
-
-    excluded: Container[str]
-
-    def __contains__(self, node: object) -> bool:
-        return node not in self.excluded
 
 
 def shortest_open_paths(

@@ -12,7 +12,8 @@ from dagovb.reasoning import precision
 from dagovb.reasoning.obstacle import Obstacle, obstacle
 from dagovb.reasoning.path import Path
 from dagovb.reasoning.question import Effect, Question
-from dagovb.reasoning.repair import Repair, is_valid, repair
+from dagovb.reasoning.repair import Repair, repair
+from dagovb.reasoning.separators import is_valid
 from dagovb.reasoning.shortest import shortest_open_paths
 from dagovb.reasoning.wording import validity as wording
 from dagovb.text.document import Block
@@ -58,12 +59,10 @@ class Check(Result):
         if self.repair:
             openers |= self.repair.drop
         for node in (colliders & given) | openers:
-            is_collider = node in colliders or len(graph.parents[node]) > 1
-            on_path = node in colliders
             faults.setdefault(
                 node,
-                "collider" if on_path
-                else "collider, or descendant of one" if is_collider
+                "collider" if node in colliders
+                else "collider, or descendant of one" if len(graph.parents[node]) > 1
                 else "descendant of a collider",
             )  # fmt: skip
         return dict(sorted(faults.items()))

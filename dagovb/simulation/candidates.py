@@ -6,6 +6,7 @@ from dagovb.bias.batch import Batch, Floats
 from dagovb.bias.population import Model
 from dagovb.bias.prediction import Prediction
 from dagovb.graph.dag import DAG
+from dagovb.graph.edge import sign_of
 from dagovb.simulation.arguments import stream
 from dagovb.simulation.parameters import parameterize
 
@@ -20,7 +21,7 @@ def models_to_try(
     """The numeric models to try, and the sign that is predicted in each."""
     dag, regression = prediction.question.dag, prediction.regression
     if prediction.value is not None:
-        return [dag], ["0+-"[int(np.sign(prediction.value))]]
+        return [dag], [sign_of(prediction.value)]
     weights = [
         weight for node in regression.nodes for weight in regression.graph.parents[node].values()
     ]

@@ -4,6 +4,7 @@ from itertools import groupby
 from typing import TYPE_CHECKING
 
 from dagovb.bias.wording.paths import cause, listed
+from dagovb.graph.edge import sign_of
 from dagovb.reasoning.wording.binary import caveat
 from dagovb.text.document import Answer, Block, Bullets
 from dagovb.text.phrases import capital, given, listing, number
@@ -11,10 +12,6 @@ from dagovb.text.phrases import capital, given, listing, number
 if TYPE_CHECKING:
     from dagovb.bias.prediction import Prediction
 
-DIRECTIONS = {
-    "+": "upward", "-": "downward", "0": "no bias", "ambiguous": "ambiguous",
-    "undecided": "undecided",
-}  # fmt: skip
 _HEADLINES = {
     "+": "Biased upward",
     "-": "Biased downward",
@@ -37,10 +34,11 @@ def explain(bias: Prediction, most_paths: int = 6) -> list[Block]:
 
 
 def answer(bias: Prediction) -> str:
-    sign, verdict, way = bias.sign, _HEADLINES[bias.sign], ""
+    sign: str = bias.sign
+    verdict, way = _HEADLINES[sign], ""
     if sign in ("ambiguous", "undecided"):
         if bias.value is not None:
-            sign = "0" if not bias.value else "+" if bias.value > 0 else "-"
+            sign = sign_of(bias.value)
             verdict = (
                 f"{_HEADLINES[sign]} with these coefficients, but {bias.sign} from signs alone"
             )
@@ -129,7 +127,7 @@ def _numbers(bias: Prediction) -> str:
     if bias.value is None or bias.true_effect is None or bias.coefficient is None:
         return ""
     dag = bias.question.dag
-    way = "" if bias.sign in "+-0" or not bias.value else f", {DIRECTIONS['+-'[bias.value < 0]]}"
+    way = "" if bias.bound else {"+": ", upward", "-": ", downward"}.get(sign_of(bias.value), "")
     text = (
         f"With the stated coefficients, the true effect is {number(bias.true_effect)} and the "
         f"regression gives {number(bias.coefficient)}"

@@ -14,7 +14,7 @@ from collections.abc import Iterable, Set
 
 from dagovb.graph.structure import Structure
 from dagovb.reasoning.question import Question
-from dagovb.reasoning.repair import is_valid
+from dagovb.reasoning.separators import is_valid
 
 
 def behind_bias(question: Question, controls: Iterable[str], vectors: Set[str]) -> frozenset[str]:

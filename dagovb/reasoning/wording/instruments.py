@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from dagovb.reasoning.wording.sets import selection_note
 from dagovb.text.document import Answer, Block, Bullets
-from dagovb.text.phrases import MOST_NAMES, count, listing
+from dagovb.text.phrases import count, given, listing
 
 if TYPE_CHECKING:
     from dagovb.reasoning.instruments import Instrument, Instruments
@@ -15,9 +15,7 @@ _MOST_SHOWN = 20
 
 
 def statement(item: Instrument) -> str:
-    if not item.given:
-        return f"{item.instrument}, with no controls"
-    return f"{item.instrument}, controlling for {listing(item.given, most=MOST_NAMES)}"
+    return f"{item.instrument}, {given(item.given)}"
 
 
 def explain(result: Instruments) -> list[Block]:
