@@ -18,9 +18,9 @@ from dagovb.limits import whole_number
 from dagovb.reasoning.binary_rules import unbiased_set
 from dagovb.reasoning.front_door import FrontDoor, front_door
 from dagovb.reasoning.instruments import Instruments, instruments
-from dagovb.reasoning.question import Effect
 from dagovb.reasoning.reach import reach
 from dagovb.reasoning.roles import Classification, classify
+from dagovb.reasoning.target import Effect
 from dagovb.reasoning.validity import Check, check
 from dagovb.result import Result
 from dagovb.simulation.verification import Verification, verify_prediction
@@ -75,7 +75,7 @@ class Analysis(Result):
 
     @property
     def effect(self) -> Effect:
-        return self.check.question.effect
+        return self.check.question.target.effect
 
     @property
     def controls(self) -> tuple[str, ...]:
@@ -91,7 +91,7 @@ class Analysis(Result):
 
     @cached_property
     def has_signs(self) -> bool:
-        return any(edge.weight != "?" for edge in (*self.dag.edges, *self.dag.bidirected))
+        return any(edge.weight != "?" for edge in self.dag.all_edges)
 
     @cached_property
     def recommended(self) -> tuple[str, ...]:

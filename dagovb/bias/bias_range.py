@@ -198,7 +198,7 @@ def _family(question: Question, controls: tuple[str, ...]) -> tuple[Family, Bias
     family = Family.of(dag, nodes, scaling)
     family.refuse_if_large("Give every edge a number, or leave out nodes that play no part.")
     at = family.index
-    effect = EffectOf(at[x], at[y], question.effect == "direct")
+    effect = EffectOf.of(question.target, family)
     only = curved[0] if curved and scaling == "raw" else None
     if only and _intercept_is_open(dag, only):
         raise DagovbError(
@@ -212,6 +212,6 @@ def _intercept_is_open(dag: DAG, node: str) -> bool:
     """Whether `parameterize` would choose one for this node, where otherwise it is 0."""
     if dag.kind(node) != "logistic" or "intercept" in dag.attributes_of(node):
         return False
-    drawn = [edge[0] for edge in dag.edges if edge[1] == node and edge.known.number is None]
+    drawn = [e.source for e in dag.edges if e.target == node and e.known.number is None]
     causes = dag.structure.ancestors(drawn).intersection(dag.nodes)
     return any(dag.attributes_of(cause).get("intercept") for cause in causes)

@@ -17,10 +17,11 @@ from dagovb.graph.dag import DAG
 from dagovb.graph.node import Names
 from dagovb.model.estimand import Estimand
 from dagovb.reasoning.binary_rules import Method, Withheld, as_method, unbiased_set, withheld
-from dagovb.reasoning.question import Effect, Question
+from dagovb.reasoning.question import Question
 from dagovb.reasoning.reach import reach
 from dagovb.reasoning.separators import minimal_set
 from dagovb.reasoning.sets import smallest_set
+from dagovb.reasoning.target import Effect
 from dagovb.result import Result, frame
 
 if TYPE_CHECKING:
@@ -63,7 +64,7 @@ class Bracket(Result):
         sides = {"lower": self.lower, "upper": self.upper}
         return {
             side: predict_bias(
-                self.question.dag, controls, effect=self.question.effect, method=self.method
+                self.question.dag, controls, effect=self.question.target.effect, method=self.method
             )
             for side, controls in sides.items()
             if controls is not None

@@ -10,6 +10,7 @@ from collections.abc import Container, Iterator
 
 from dagovb.graph.weight import DOWN, SYMBOLS, UP
 from dagovb.model.estimand import Estimand
+from dagovb.reasoning.target import on_paths
 
 
 class EquationGraph:
@@ -95,9 +96,8 @@ class DirectedPaths:
 
     def __init__(self, estimand: Estimand, blockers: Container[str] | None = None) -> None:
         blockers = estimand.given if blockers is None else blockers
-        graph, x, y = estimand.graph, estimand.x, estimand.y
-        total = estimand.target == "total"
-        inside = graph.ancestors([y]) if total else estimand.carriers
+        graph, x = estimand.graph, estimand.x
+        inside = on_paths(graph, x, estimand.y, estimand.held)
         self._before: dict[_State, list[_State]] = {(x, False, UP): []}
         queue = list(self._before)
         for state in queue:

@@ -64,10 +64,11 @@ def _touched_paths(estimand: Estimand) -> Iterator[tuple[int, Emphasis]]:
 
 class _Ratios:
     def __init__(self, estimand: Estimand, steps: int) -> None:
-        self.names, self.target, self.steps = estimand.nodes, estimand.target, steps
+        self.names, self.steps = estimand.nodes, steps
         index = {name: position for position, name in enumerate(self.names)}
         self.x, self.y = index[estimand.x], index[estimand.y]
         self.controls = sum(1 << index[name] for name in estimand.given)
+        self.held = {index[name] for name in estimand.held if name in index}
         self.edges: list[tuple[int, int]] = []
         # For each node: its parents that are no controls, each with the edge's bit and sign.
         self.parents: list[list[tuple[int, int, int]]] = [[] for _ in self.names]
@@ -119,7 +120,7 @@ class _Ratios:
         They grow backwards, latest node first, along `edges`, and may start at any of the `stops`.
         A key has the starts so far, and the start of the path to y, which must not be the target's.
         """
-        guarded = end if end == self.y and self.target != "zero" else -1
+        guarded = end if end == self.y and end not in self.held else -1
         sign = (self.controls & (1 << end) - 1).bit_count() & 1
         found = {(self.controls | 1 << end, guarded): {sign: 0}}
         for node in reversed(range(len(self.names))):
@@ -134,7 +135,7 @@ class _Ratios:
                         continue
                     # Passing another path's start swaps two rows of a determinant.
                     factor ^= (starts & (1 << node) - (1 << parent)).bit_count() & 1
-                    after = head if head != node else parent if self.target == "total" else -1
+                    after = head if head != node else -1 if parent in self.held else parent
                     grown = found.setdefault((starts ^ 1 << node | 1 << parent, after), {})
                     for sign, system in signs.items():
                         if len(grown) < 2:  # two signs are as good as all

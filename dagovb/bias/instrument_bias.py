@@ -54,7 +54,9 @@ def leaks_by_curves(
     question: Question, node: str, controls: tuple[str, ...], *, has_background: bool
 ) -> bool:
     """Whether straight lines in the controls can leave a valid instrument tied to the outcome."""
-    reduced_form = replace(_without_effect(question), treatment=node)
+    reduced_form = replace(
+        _without_effect(question), target=replace(question.target, treatment=node)
+    )
     rule = withheld_with_background if has_background else withheld
     return rule(reduced_form, controls, "ols", valid=True) is not None
 

@@ -12,14 +12,16 @@ from dagovb.bias.equations import DirectedPaths
 from dagovb.bias.terms import SignedPath, Terms, edges_to_sign
 from dagovb.bias.verdict import Direction, Verdict, judge, with_numbers
 from dagovb.errors import DagovbError
+from dagovb.formats import to_text
 from dagovb.graph.dag import DAG
 from dagovb.graph.node import Names
 from dagovb.graph.weight import SYMBOLS, Symbol
 from dagovb.model.estimand import Estimand
 from dagovb.model.linear import LinearModel
 from dagovb.reasoning.binary_rules import Method, Withheld, as_method, withheld
-from dagovb.reasoning.question import Effect, Question
+from dagovb.reasoning.question import Question
 from dagovb.reasoning.separators import is_valid
+from dagovb.reasoning.target import Effect
 from dagovb.result import Result, above, frame, plain_data
 
 if TYPE_CHECKING:
@@ -236,7 +238,7 @@ class Prediction(Result):
     def to_dict(self) -> dict[str, Any]:
         return super().to_dict() | {
             "range": plain_data(self.sized and self.sized.ends),
-            "witnesses": [above("formats:to_text")(dag) for dag in self.witnesses],
+            "witnesses": [to_text(dag) for dag in self.witnesses],
         }
 
 

@@ -26,6 +26,7 @@ from dagovb.reasoning.precision import amplifiers, as_added_control
 from dagovb.reasoning.question import Question
 from dagovb.reasoning.roles import classify
 from dagovb.reasoning.separators import is_valid
+from dagovb.reasoning.target import Target
 
 _OPPOSITE: dict[Direction | None, Direction] = {"+": "-", "-": "+"}
 _RECIPES_TRIED = 20
@@ -99,12 +100,17 @@ class Step:
             return None if sign == "ambiguous" else sign
         if verdict := self._by_validity:
             return verdict.sign if verdict.sign in ("+", "-", "0") else None
-        for effect in "total", "direct":
-            question = replace(self.question, effect=effect)
+        for question in self._yardsticks:
             after = _bias(question, self.new)
             if after and _bias(question, self.old) == _OPPOSITE[after]:
                 return after
         return None
+
+    @cached_property
+    def _yardsticks(self) -> list[Question]:
+        """The move is the change in the bias for any target, so try the total and the direct."""
+        x, y = self.question.treatment, self.question.outcome
+        return [replace(self.question, target=t) for t in (Target(x, y), Target(x, y, "mediators"))]
 
     @cached_property
     def _by_factors(self) -> Direction | None:
@@ -125,8 +131,7 @@ class Step:
     @cached_property
     def _by_validity(self) -> Verdict | None:
         """If one set is valid for the total or the direct effect, the move is the other's bias."""
-        for effect in "total", "direct":
-            question = replace(self.question, effect=effect)
+        for question in self._yardsticks:
             match is_valid(question, self.old), is_valid(question, self.new):
                 case True, True:
                     return Verdict("0")
@@ -199,13 +204,12 @@ def _bias(question: Question, controls: tuple[str, ...]) -> Direction | None:
 def best_available(question: Question, available: Set[str]) -> frozenset[str]:
     """The best that can be done with these nodes, where no set of them is valid.
 
-    That is the confounders and proxies, and for a direct effect the mediators, less any that
+    That is the confounders and proxies, and the held nodes, less any that
     provably enlarge the bias.
     """
     dag, roles = question.dag, classify(question.dag)
     wanted = (roles.confounders | roles.members["proxy"]) - question.descendants
-    if question.effect == "direct":
-        wanted |= question.causal
+    wanted |= question.held
     wanted &= question.allowed.intersection(available) - (dag.noisy & dag.binary)
     wanted -= amplifiers(question, wanted)
     if not _bias(question, tuple(wanted)):  # signs can show that only a definite bias has grown

@@ -71,7 +71,7 @@ def judge_coefficient(question: Question, x: str, y: str, given: frozenset[str])
     """
     if separated(question.graph, x, y, given):
         return Verdict("0")
-    terms = Terms(Estimand(question.graph, x, y, given, "zero"))
+    terms = Terms(Estimand(question.graph, x, y, given, held=frozenset([y])))
     is_linear = question.dag.binary.isdisjoint(terms.graph.estimand.nodes)
     if is_linear and (terms.first(UNKNOWN) or (terms.first(UP) and terms.first(DOWN))):
         return Verdict("ambiguous", terms)

@@ -18,13 +18,15 @@ from dagovb.data.structural.model_fit import FitTest, ModelFit
 from dagovb.data.structural.study import Study, StudyResult
 from dagovb.data.structural.what_if import Assumption, WhatIf
 from dagovb.errors import DagovbError
+from dagovb.formats import to_text
 from dagovb.graph.dag import DAG
 from dagovb.graph.node import Names
 from dagovb.model.extremes import EffectOf, End, SizeOf
 from dagovb.reasoning.instruments import instruments
 from dagovb.reasoning.precision import optimal_set
-from dagovb.reasoning.question import Effect, Question
+from dagovb.reasoning.question import Question
 from dagovb.reasoning.separators import is_valid, minimal_set
+from dagovb.reasoning.target import Effect, Target
 from dagovb.result import Tabulated, above, frame
 
 if TYPE_CHECKING:
@@ -151,7 +153,7 @@ class Bounds(StudyResult, Tabulated):
         """The `restoring` arrows with which the `simple` estimate would be biased."""
         if (design := self._design) is None:
             return ()
-        model, effect = self.study.model, self.question.effect
+        model, effect = self.study.model, self.question.target.effect
         return tuple(
             arrow
             for arrow in self.restoring
@@ -187,18 +189,19 @@ class Bounds(StudyResult, Tabulated):
     def disagreement(self) -> Disagreement | None:
         """What is stated of the edge from treatment to outcome is never imposed, only compared."""
         ends = self.question.treatment, self.question.outcome
-        edge = next((edge for edge in self.question.dag.edges if edge[:2] == ends), None)
+        edge = next((edge for edge in self.question.dag.edges if edge.ends == ends), None)
         is_index = ends[1] in self.question.dag.binary
         if edge is None or edge.weight == "?" or self.contradicted:
             return None
         stated = edge.known.sign_only if is_index and edge.known.has_size else edge.known
-        place = [p[:2] for p in self.model_fit.family.parameters].index(("edge", ends))
+        place = [p.key for p in self.model_fit.family.parameters].index(("edge", ends))
         unit = 1.0 if stated.standardised else self._unit
 
         def is_outside(low: float, high: float) -> bool:
             return high * unit < stated.low - 1e-4 * unit or low * unit > stated.high + 1e-4 * unit
 
-        size = SizeOf(place) if stated.standardised else self._effect._replace(direct=True)
+        direct = EffectOf.of(Target(*ends, "mediators"), self.model_fit.family)
+        size = SizeOf(place) if stated.standardised else direct
         found = self.model_fit.ends(size)
         if not is_outside(found[0].value, found[1].value):
             return None
@@ -236,7 +239,7 @@ class Bounds(StudyResult, Tabulated):
         return frame(self.rests_on, Assumption._fields)
 
     def to_dict(self) -> dict[str, Any]:
-        texts = [model and above("formats:to_text")(model) for model in self.extremes]
+        texts = [model and to_text(model) for model in self.extremes]
         return super().to_dict() | {"extremes": texts}
 
     @cached_property
@@ -245,7 +248,7 @@ class Bounds(StudyResult, Tabulated):
 
     @property
     def _effect(self) -> EffectOf:
-        return _effect_in(self.model_fit, self.question)
+        return EffectOf.of(self.question.target, self.model_fit.family)
 
     @property
     def _unit(self) -> float:
@@ -255,7 +258,7 @@ class Bounds(StudyResult, Tabulated):
     @cached_property
     def _design(self) -> tuple[str | None, tuple[str, ...]] | None:
         """The instrument, if one is needed, and the controls of the simplest way to the effect."""
-        model, effect = self.study.model, self.question.effect
+        model, effect = self.study.model, self.question.target.effect
         if minimal_set(Question.of(model, effect)) is not None:
             return None, tuple(sorted(optimal_set(model, effect=effect)))
         found = instruments(model, effect=effect)
@@ -314,16 +317,11 @@ def bounds(
             "average effect in either direction. estimate gives the bounds that still hold, and "
             'with scale="ratio" an E-value.'
         )
-    if any(edge[:2] == (x, y) for edge in dag.edges):
+    if any(edge.ends == (x, y) for edge in dag.edges):
         study = replace(study, model=study.model.with_edge(x, y, "?"))
     return _bounds(question, study, alpha)
 
 
 def _bounds(question: Question, study: Study, alpha: float) -> Bounds:
     fit = ModelFit.of(study.family(), study.covariances)
-    return Bounds(question, study, fit, fit.ends(_effect_in(fit, question)), alpha)
-
-
-def _effect_in(fit: ModelFit, question: Question) -> EffectOf:
-    at = fit.family.index
-    return EffectOf(at[question.treatment], at[question.outcome], question.effect == "direct")
+    return Bounds(question, study, fit, fit.ends(EffectOf.of(question.target, fit.family)), alpha)

@@ -22,9 +22,10 @@ from dagovb.errors import DagovbError
 from dagovb.graph.dag import DAG
 from dagovb.graph.node import Names, as_names
 from dagovb.reasoning.binary_rules import Method, as_method
-from dagovb.reasoning.question import Effect, Question
+from dagovb.reasoning.question import Question
 from dagovb.reasoning.separators import is_valid
 from dagovb.reasoning.sets import Obstacle, obstacle
+from dagovb.reasoning.target import Effect
 from dagovb.reasoning.validity import Check, check
 from dagovb.result import Tabulated, frame
 
@@ -249,7 +250,7 @@ class Estimate(SampleResult, Tabulated):
         """The check of the controls that the user named, if they are not valid."""
         if self.choice.source != "named" or self.verdict in _VALID:
             return None
-        return check(self.question.dag, self.controls, effect=self.question.effect)
+        return check(self.question.dag, self.controls, effect=self.question.target.effect)
 
     @property
     def _only(self) -> AdjustedFit | None:

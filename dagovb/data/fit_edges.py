@@ -16,10 +16,11 @@ from dagovb.data.sample.variables import weighted_mean
 from dagovb.data.structural.identified import Identified, Pinned, identified
 from dagovb.data.structural.model_fit import FitTest, ModelFit
 from dagovb.data.structural.study import Study, StudyResult
+from dagovb.formats import to_text
 from dagovb.graph.dag import DAG, as_dag
 from dagovb.graph.edge import Edge
 from dagovb.graph.node import Names
-from dagovb.result import Result, above, frame
+from dagovb.result import Result, frame
 
 _UNKNOWN = Pinned(math.nan)
 
@@ -73,11 +74,11 @@ class FittedEdges(StudyResult, Result):
         stated, noises = self.stated, self._noises
         nodes = {v: stated.attributes_of(v) for v in stated.nodes}
         edges = [self._numbered("edge", e, e.target not in self.on_index) for e in stated.edges]
-        links = [self._numbered("link", e, e[:2] not in self.oversized) for e in stated.bidirected]
+        links = [self._numbered("link", e, e.ends not in self.oversized) for e in stated.bidirected]
         for node in stated.binary - self.study.dag.binary:
             nodes[node]["kind"] = "linear"
         for link in links:  # a number c on <-> adds |c| to the variance of both ends
-            for end in link[:2]:
+            for end in link.ends:
                 noises[end] -= math.nan if link.known.number is None else abs(link.known.number)
         means, weights = (
             dict.fromkeys(stated.latent, 0.0),
@@ -88,7 +89,7 @@ class FittedEdges(StudyResult, Result):
         }
         intercepts = {v: means.get(v, math.nan) for v in stated.nodes}
         for edge in (edge for edge in edges if not edge.known.is_zero):
-            slope = self._value("edge", *edge[:2]).value
+            slope = self._value("edge", *edge.ends).value
             if mean := means.get(edge.source, math.nan):
                 intercepts[edge.target] -= slope * mean
         for node in stated.nodes:
@@ -104,7 +105,7 @@ class FittedEdges(StudyResult, Result):
     def oversized(self) -> tuple[tuple[str, str], ...]:
         """The `<->` that no number can state, as the covariance exceeds a noise's variance."""
         room = self._noises
-        sizes = {e[:2]: abs(self._value("link", *e[:2]).value) for e in self.stated.bidirected}
+        sizes = {e.ends: abs(self._value("link", *e.ends).value) for e in self.stated.bidirected}
         for ends, size in sizes.items():
             for end in ends:
                 room[end] -= size if size > 0 else 0
@@ -151,7 +152,7 @@ class FittedEdges(StudyResult, Result):
         return frame(self.edges, FittedEdge._fields)
 
     def to_dict(self) -> dict[str, Any]:
-        return super().to_dict() | {"dag": above("formats:to_text")(self.dag)}
+        return super().to_dict() | {"dag": to_text(self.dag)}
 
     @property
     def _df(self) -> int:
@@ -183,14 +184,14 @@ class FittedEdges(StudyResult, Result):
             sds = [self.study.sd(end) for end in (a, b)]
             unit = sds[1] * sds[0] ** (-1 if kind == "edge" else 1)
         is_opposed = value + margin < stated.low * unit or value - margin > stated.high * unit
-        is_opposed &= self.study.unsigned.isdisjoint(edge[:2])
+        is_opposed &= self.study.unsigned.isdisjoint(edge.ends)
         arrow = "→" if kind == "edge" else "↔"
         low, high = value - margin, value + margin
         return FittedEdge(a, arrow, b, value, se, low, high, edge.weight, bool(is_opposed))
 
     def _numbered(self, kind: str, edge: Edge, is_statable: bool) -> Edge:
-        value = self._value(kind, *edge[:2]).value
-        is_statable = is_statable and self.study.unsigned.isdisjoint(edge[:2])
+        value = self._value(kind, *edge.ends).value
+        is_statable = is_statable and self.study.unsigned.isdisjoint(edge.ends)
         return edge._replace(weight=value) if is_statable and not math.isnan(value) else edge
 
     def _equation(self, node: str, intercept: float, noise: float) -> dict[str, float | None]:
@@ -237,7 +238,7 @@ def fit_edges(
     dag, alpha = as_dag(dag), as_alpha(alpha)
 
     def unstated(edge: Edge) -> Edge:
-        is_imposed = edge.known.is_zero or not dag.latent.isdisjoint(edge[:2])
+        is_imposed = edge.known.is_zero or not dag.latent.isdisjoint(edge.ends)
         return edge if is_imposed else edge._replace(weight="?")
 
     loose = dag.replace(

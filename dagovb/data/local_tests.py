@@ -20,6 +20,7 @@ from dagovb.graph.weight import Symbol
 from dagovb.reasoning.independence import Independence, independencies
 from dagovb.reasoning.question import Question
 from dagovb.reasoning.separators import minimal_set
+from dagovb.reasoning.target import Target
 from dagovb.result import above, frame
 
 
@@ -65,7 +66,11 @@ def claims(dag: DAG) -> Iterator[Claim]:
     for a, b, sign in signed(dag.edges):
         # The single-door criterion: an edge's coefficient is the direct effect along it.
         yield Claim(
-            "edge", a, b, sign, _listed(minimal_set(Question(dag, a, b, "direct").unattenuated))
+            "edge",
+            a,
+            b,
+            sign,
+            _listed(minimal_set(Question(dag, Target(a, b, "mediators")).unattenuated)),
         )
     for a, b, sign in signed(dag.bidirected):
         yield Claim("link", a, b, sign, _listed(_isolating(dag, a, b)))
@@ -76,7 +81,7 @@ def _isolating(dag: DAG, a: str, b: str) -> frozenset[str] | None:
     below = dag.structure.descendants([*dag.structure.children[a], *dag.structure.children[b]])
     if not below.isdisjoint({a, b, *dag.selected}):
         return None
-    question = Question(dag.without_edge(a, b, bidirected=True), a, b, "direct")
+    question = Question(dag.without_edge(a, b, bidirected=True), Target(a, b, "mediators"))
     return minimal_set(question, allowed=question.allowed - below)
 
 

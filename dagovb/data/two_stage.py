@@ -154,7 +154,7 @@ def two_stage(
     node, term = named[0], nodes.single(named[0], "instrument")
     # Controls that the data have come first. Failing those, the error names what is lacking.
     graphs = [dag.replace(latent=dag.latent | nodes.absent), dag] if nodes.absent else [dag]
-    found = (item for graph in graphs for item in instruments(graph, effect=question.effect))
+    found = (item for graph in graphs for item in instruments(graph, effect=question.target.effect))
     cure = next((item.given for item in found if item.instrument == node), None)
     controls = tuple(sorted(cure or ())) if controls is None else controls
     terms = [*nodes.require(v for v in controls if v not in dag.selected), *held]

@@ -140,7 +140,7 @@ def draw(
         controls = question.controls(controls)
         found = Highlight.of(question, controls) if highlight else None
         if found and caption and not words:
-            words = captions.verdict(predict_bias(dag, controls, effect=question.effect))
+            words = captions.verdict(predict_bias(dag, controls, effect=question.target.effect))
     else:
         controls = dag.known(dag.adjusted if controls is None else controls, "control")
     scene, node_keys = sketch(dag, controls, found, use_pos)

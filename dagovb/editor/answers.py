@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import dagovb as dv
 from dagovb.bias.prediction import Prediction
 from dagovb.errors import DagovbError
-from dagovb.reasoning.question import Effect
+from dagovb.reasoning.target import Effect
 from dagovb.render import html
 from dagovb.render.blocks import Answer, Block, Bullets, Heading
 from dagovb.render.phrases import listing, number

@@ -17,7 +17,8 @@ from dagovb.editor.rewriting import graph_in, rewritten
 from dagovb.editor.saving import GraphFile
 from dagovb.errors import DagovbError
 from dagovb.graph.dag import DAG
-from dagovb.reasoning.question import Effect, Question
+from dagovb.reasoning.question import Question
+from dagovb.reasoning.target import Effect
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -107,8 +107,8 @@ def lost_parts(
 
     `lone` says whether it keeps a node that has no edges.
     """
-    edges = dag.edges + dag.bidirected
-    joined = {end for edge in edges for end in edge[:2]}
+    edges = dag.all_edges
+    joined = {end for edge in edges for end in edge.ends}
     keys = {key for node in dag.nodes for key in dag.attributes_of(node)} - {*attributes}
     losses = {
         "signs and sizes": [

@@ -84,7 +84,7 @@ def print_dagify(dag: DAG) -> str:
     lines += [f"{_name(link.source)} ~ ~{_name(link.target)}" for link in dag.bidirected]
     if not lines:
         raise DagovbError("dagify needs at least one edge. Save this graph as a .dag file.")
-    joined = {end for edge in dag.edges + dag.bidirected for end in edge[:2]}
+    joined = {end for edge in dag.all_edges for end in edge.ends}
     stated = {node: dag.attributes_of(node) for node in dag.nodes if node in joined}
     marks = marks_of(dag)
     for mark in _MARKS:

@@ -133,10 +133,10 @@ def _related_by_default(dag: DAG, loadings: set[tuple[str, str]]) -> Iterator[tu
 
     `loadings` are the edges written with =~, which lavaan does not count as regressions.
     """
-    slopes = [edge for edge in dag.edges if edge[:2] not in loadings]
+    slopes = [edge for edge in dag.edges if edge.ends not in loadings]
     causes, effects = {edge.source for edge in slopes}, {edge.target for edge in slopes}
     indicators = {indicator for _, indicator in loadings}
-    linked = {link[:2] for link in dag.bidirected}
+    linked = {link.ends for link in dag.bidirected}
     for nodes in causes - dag.latent - effects, dag.latent - effects, effects - causes:
         group = nodes - indicators
         yield from (pair for pair in combinations(sorted(group), 2) if pair not in linked)
@@ -161,11 +161,11 @@ def print_lavaan(dag: DAG) -> str:
             terms.setdefault(f"{edge.target} ~", []).append(term(edge, edge.source))
     for link in dag.bidirected:
         terms.setdefault(f"{link.source} ~~", []).append(term(link, link.target))
-    loadings = {edge[:2] for edge in dag.edges if edge.source in dag.latent}
+    loadings = {edge.ends for edge in dag.edges if edge.source in dag.latent}
     for count, (first, second) in enumerate(_related_by_default(dag, loadings), 1):
         limits.refuse_above(limits.EDGES, count, "covariances to fix at 0")
         terms.setdefault(f"{first} ~~", []).append(f"0*{second}")
-    joined = {end for edge in dag.edges + dag.bidirected for end in edge[:2]}
+    joined = {end for edge in dag.all_edges for end in edge.ends}
     terms |= {f"{node} ~~": [node] for node in dag.observed if node not in joined}
     return "".join(f"{left} {' + '.join(right) or 0}\n" for left, right in terms.items())
 

@@ -1,7 +1,7 @@
 """The user's causal graph."""
 
 import math
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cached_property
 from itertools import chain
 from typing import Any
@@ -104,6 +104,11 @@ class DAG:
         return self._links.edges()
 
     @property
+    def all_edges(self) -> tuple[Edge, ...]:
+        """The arrows, and then the `<->` links."""
+        return self.edges + self.bidirected
+
+    @property
     def observed(self) -> tuple[str, ...]:
         return tuple(node for node in self.nodes if node not in self.latent)
 
@@ -184,16 +189,25 @@ class DAG:
     ) -> "DAG":
         """A copy with this edge added, or with its sign or coefficient changed."""
         ends = (min(source, target), max(source, target)) if bidirected else (source, target)
-        edges = {edge[:2]: edge for edge in (self.bidirected if bidirected else self.edges)}
+        edges = {edge.ends: edge for edge in (self.bidirected if bidirected else self.edges)}
         edges[ends] = edges.get(ends, Edge(*ends))._replace(weight=weight)
         return self.replace(**{"bidirected" if bidirected else "edges": edges.values()})
+
+    def with_weights(self, weight_of: Callable[[Edge], str | float]) -> "DAG":
+        """A copy with a new weight on every edge. They are visited in the order of their names."""
+
+        def changed(edges: tuple[Edge, ...]) -> list[Edge]:
+            new = {edge.ends: weight_of(edge) for edge in sorted(edges, key=lambda e: e.ends)}
+            return [edge._replace(weight=new[edge.ends]) for edge in edges]
+
+        return self.replace(edges=changed(self.edges), bidirected=changed(self.bidirected))
 
     def without_edge(self, source: str, target: str, *, bidirected: bool = False) -> "DAG":
         """A copy without this edge."""
         self.known([source, target])
         edges = self.bidirected if bidirected else self.edges
         gone = [(source, target), (target, source)] if bidirected else [(source, target)]
-        kept = [edge for edge in edges if edge[:2] not in gone]
+        kept = [edge for edge in edges if edge.ends not in gone]
         if len(kept) == len(edges):
             arrow = "↔" if bidirected else "→"
             raise DagovbError(f"There is no edge {source} {arrow} {target} to remove.")
@@ -201,13 +215,18 @@ class DAG:
 
     def with_node(self, node: str, **attributes: Any) -> "DAG":
         """A copy with this node added, or its attributes and marks changed: `latent=False`."""
+        return self.with_nodes({node: attributes})
+
+    def with_nodes(self, changes: Mapping[str, Mapping[str, Any]]) -> "DAG":
+        """As `with_node`, for several nodes at once."""
         arguments = self._arguments()
-        stated = self.attributes_of(node)
-        if "noise_sd" in attributes:
-            stated.pop("eps", None)
-        arguments["nodes"][as_name(node)] = stated | attributes
-        for mark in attributes.keys() & MARKS:
-            arguments[mark] = set(arguments[mark]) - {node}
+        for node, attributes in changes.items():
+            stated = self.attributes_of(node)
+            if "noise_sd" in attributes:
+                stated.pop("eps", None)
+            arguments["nodes"][as_name(node)] = {**stated, **attributes}
+            for mark in attributes.keys() & MARKS:
+                arguments[mark] = set(arguments[mark]) - {node}
         return DAG(**arguments)
 
     def without_node(self, node: str) -> "DAG":
@@ -216,7 +235,7 @@ class DAG:
         arguments = self._arguments()
         del arguments["nodes"][node]
         for key in "edges", "bidirected":
-            arguments[key] = [edge for edge in arguments[key] if node not in edge[:2]]
+            arguments[key] = [edge for edge in arguments[key] if node not in edge.ends]
         for mark in MARKS:
             arguments[mark] = set(arguments[mark]) - {node}
         return DAG(**arguments)

@@ -18,6 +18,10 @@ class Edge(NamedTuple):
     attributes: Mapping[str, str] = {}
 
     @property
+    def ends(self) -> tuple[str, str]:
+        return self.source, self.target
+
+    @property
     def known(self) -> Weight:
         """The `weight` as the type that algorithms work with."""
         return Weight.of(self.weight)

@@ -87,7 +87,7 @@ def to_networkx(dag: DAG) -> nx.DiGraph[str]:
 
     # No pair of loadings says what a range does, so the parent keeps it, and its edges their signs.
     ranges = {
-        e[:2]: e for e in as_dag(dag).bidirected if e.known.has_size and e.known.number is None
+        e.ends: e for e in as_dag(dag).bidirected if e.known.has_size and e.known.number is None
     }
     hidden = {node: ranges[ends] for node, ends in dag.structure.hidden.items() if ends in ranges}
     dag = spelled_out(dag)

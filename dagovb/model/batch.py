@@ -53,19 +53,16 @@ class Batch:
             y,
         ]
         models = self.weights.shape[1]
-        # One more column than there are targets: the effect on y, for which no arrow is cut.
+        # One more column than there are targets: the effect on y, along paths clear of the held.
         loadings = np.zeros((len(self.nodes), len(targets) + 1, models))
-        loadings[[index[node] for node in [*targets, y]], range(len(targets) + 1)] = 1
+        loadings[[index[node] for node in targets], range(len(targets))] = 1
+        loadings[index[y], -1] = y not in estimand.held
         for (parent, child), weight in zip(self.edges[::-1], self.weights[::-1], strict=True):
-            columns = -1 if parent in given else ...
+            first = -1 if parent in given else 0
+            columns = slice(first, -1 if parent in estimand.held else None)
             loadings[index[parent], columns] += weight * loadings[index[child], columns]
 
-        if estimand.target == "total":
-            effect = loadings[index[x], -1]
-        elif estimand.target == "direct" and x in parents[y]:
-            effect = self.weights[self.edges.index((x, y))]
-        else:
-            effect = np.zeros(models)
+        effect = loadings[index[x], -1]
         loadings[:, -2] -= effect * loadings[:, -3]
         noises = (loadings[:, :-1] * self.noise_sd[:, None]).transpose(2, 0, 1)
         # The last corner of R holds x and y, both net of the controls.

@@ -3,18 +3,19 @@
 from collections.abc import Set
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal
 
 from dagovb.graph.structure import Structure
 from dagovb.reasoning.question import Question
 from dagovb.reasoning.separators import is_valid
+from dagovb.reasoning.target import on_paths
 
 
 @dataclass(frozen=True)
 class Estimand:
-    """The coefficient on `x` when `y` is regressed on `x` and `given`, minus a `target`.
+    """The coefficient on `x` when `y` is regressed on `x` and `given`, minus a target.
 
-    The target is the total effect, the direct effect, or zero, which leaves the coefficient itself.
+    The target is the effect of `x` with the `held` nodes fixed. If `y` itself is held, that is
+    zero, which leaves the coefficient.
     If `x` is measured with error, the regression uses its `column`. Where that error is the only
     cause of bias, the coefficient is `only_attenuated`.
     """
@@ -23,7 +24,7 @@ class Estimand:
     x: str
     y: str
     given: frozenset[str]
-    target: Literal["total", "direct", "zero"]
+    held: frozenset[str]
     column: str | None = None
     only_attenuated: bool = False
 
@@ -31,7 +32,7 @@ class Estimand:
     def of(cls, question: Question, controls: tuple[str, ...] | frozenset[str]) -> "Estimand":
         graph, x, given = question.graph, question.treatment, question.conditioned(controls)
         alone = question.is_attenuated and is_valid(question.unattenuated, controls)
-        return cls(graph, x, question.outcome, given, question.effect, graph.columns.get(x), alone)
+        return cls(graph, x, question.outcome, given, question.held, graph.columns.get(x), alone)
 
     def within(self, edges: Set[tuple[str, str]]) -> "Estimand":
         """The same regression in the graph of these edges alone, with their nodes' columns."""
@@ -54,8 +55,4 @@ class Estimand:
     @cached_property
     def carriers(self) -> set[str]:
         """The nodes after `x` on the paths of the target that no control blocks."""
-        if self.target == "total":
-            downstream = self.graph.descendants([self.x], avoiding=self.given) - {self.x}
-            return downstream & self.graph.ancestors([self.y], avoiding=self.given)
-        is_direct = self.target == "direct" and self.y in self.graph.children[self.x]
-        return {self.y} if is_direct else set()
+        return on_paths(self.graph, self.x, self.y, self.held | self.given)

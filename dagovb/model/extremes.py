@@ -16,6 +16,7 @@ import numpy as np
 
 from dagovb.model.family import Family, Moments
 from dagovb.model.solver import EXACT, Floats, minimise
+from dagovb.reasoning.target import Target
 
 STARTS = 12
 """How many fresh starts a fit gets, and each end."""
@@ -36,17 +37,29 @@ class Quantity(Protocol):
 
 
 class EffectOf(NamedTuple):
-    """The total or direct effect of node `x` on node `y`, in the family's units."""
+    """The effect of node `x` on node `y` with the `held` nodes fixed, in the family's units."""
 
     x: int
     y: int
-    direct: bool
+    held: list[int]
+
+    @classmethod
+    def of(cls, target: Target, family: Family) -> "EffectOf":
+        at = family.index
+        held = sorted(at[node] for node in target.held_in(family.dag.structure))
+        return cls(at[target.treatment], at[target.outcome], held)
 
     def value(self, moments: Moments) -> float:
-        return moments.effect(self.x, self.y, direct=self.direct)
+        return float(moments.effects(self.held)[self.y, self.x])
 
     def slopes(self, moments: Moments) -> Floats:
-        return moments.by_parameter(moments.effect_slopes(self.x, self.y, direct=self.direct))
+        """By the weight of j → i, it is the effect of x on j times that of i on y."""
+        at, effects = moments.family.layout, moments.effects(self.held)
+        on_parent = effects[:, self.x].copy()
+        on_parent[self.held] = 0
+        slopes = np.zeros(len(moments.theta))
+        slopes[at.edges] = on_parent[at.source[at.edges]] * effects[self.y, at.target[at.edges]]
+        return moments.by_parameter(slopes)
 
 
 class SizeOf(NamedTuple):

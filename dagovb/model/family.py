@@ -39,7 +39,12 @@ class Parameter(NamedTuple):
         weight, a, b = edge.known, sds[edge.source], sds[edge.target]
         is_raw = weight.has_size and not weight.standardised
         unit = (b / a if kind == "edge" else a * b) if is_raw else 1.0
-        return cls(kind, edge[:2], weight.low / unit, weight.high / unit, not is_raw, unit)
+        return cls(kind, edge.ends, weight.low / unit, weight.high / unit, not is_raw, unit)
+
+    @property
+    def key(self) -> tuple[str, tuple[str, str]]:
+        """What it is a parameter of, whatever its limits."""
+        return self.kind, self.ends
 
     @property
     def stated(self) -> Weight:
@@ -84,8 +89,8 @@ class Family:
         parameters = [
             Parameter.of(kind, edge, units)
             for kind, edges in kinds.items()
-            for edge in sorted(edges, key=lambda edge: edge[:2])
-            if inside.issuperset(edge[:2]) and not edge.known.is_zero
+            for edge in sorted(edges, key=lambda edge: edge.ends)
+            if inside.issuperset(edge.ends) and not edge.known.is_zero
         ]
         caused = {p.ends[1] for p in parameters if p.kind == "edge"}
         for v in nodes:
@@ -111,7 +116,7 @@ class Family:
 
     def with_parameter(self, parameter: Parameter) -> "Family":
         """With new limits on a parameter, or with one more at the end."""
-        by_name = {p[:2]: p for p in (*self.parameters, parameter)}
+        by_name = {p.key: p for p in (*self.parameters, parameter)}
         return replace(self, parameters=tuple(by_name.values()))
 
     @cached_property
@@ -161,7 +166,7 @@ class Family:
         own = 2 * noise.diagonal() - abs(noise).sum(axis=1)
         if own.min() <= 0:
             linked = np.flatnonzero(own < noise.diagonal())
-            links = [link for link in links if not at.keys() >= set(link[:2])]
+            links = [link for link in links if not at.keys() >= set(link.ends)]
             own[linked] = LEAST_NOISE * noise.diagonal()[linked]
             sds = np.sqrt(noise.diagonal()[linked])
             sizes, axes = np.linalg.eigh(noise[np.ix_(linked, linked)] / np.outer(sds, sds))
@@ -187,7 +192,7 @@ def scaling_without_data(dag: DAG) -> Literal["standardised", "raw"]:
         return "raw"
     raw = [
         f"the size of the edge between {edge.source} and {edge.target}"
-        for edge in (*dag.edges, *dag.bidirected)
+        for edge in dag.all_edges
         if edge.known.has_size and not edge.known.standardised
     ]
     raw += [f"the noise of {node}" for node in dag.nodes if dag.noise_sd(node)]
@@ -248,10 +253,7 @@ class Moments:
 
     def settle(self) -> None:
         """Work out the total effects and the covariances from the weights and the noises."""
-        # Sums of powers stay exact where a solver would lose a tiny weight beside a huge one.
-        self.total, power = np.eye(len(self.weights)) + self.weights, self.weights
-        while (power := power @ power).any() and np.isfinite(power).all():
-            self.total += self.total @ power
+        self.total = _path_sums(self.weights)
         self.covariance = self.total @ self.noise @ self.total.T
 
     def sides(self, rows: Floats) -> tuple[Floats, Floats]:
@@ -260,18 +262,13 @@ class Moments:
         both = np.concatenate([rows @ self.covariance, effects], axis=1)
         return effects[:, at.target], both[:, at.right] * at.share
 
-    def effect(self, x: int, y: int, *, direct: bool) -> float:
-        return float((self.weights if direct else self.total)[y, x])
-
-    def effect_slopes(self, x: int, y: int, *, direct: bool) -> Floats:
-        """The derivative of the effect by each entry."""
-        at, slopes = self.family.layout, np.zeros(len(self.theta))
-        source, target = at.source[at.edges], at.target[at.edges]
-        if direct:
-            slopes[at.edges] = (source == x) & (target == y)
-        else:
-            slopes[at.edges] = self.total[y, target] * self.total[source, x]
-        return slopes
+    def effects(self, held: Sequence[int]) -> Floats:
+        """As `total`, but along paths that leave none of the `held` nodes."""
+        if not held:
+            return self.total
+        weights = self.weights.copy()
+        weights[:, held] = 0
+        return _path_sums(weights)
 
     def by_parameter(self, by_entry: Floats) -> Floats:
         """Rows of derivatives by the entries of B and Ψ, turned into derivatives by `theta`."""
@@ -285,3 +282,14 @@ class Moments:
         slopes = by_entry * self._factors
         slopes[..., at.scalers] += (by_entry * self.entries) @ at.powers / self.theta[at.scalers]
         return np.asarray(slopes)
+
+
+def _path_sums(weights: Floats) -> Floats:
+    """(I − B)⁻¹ = (I + B)(I + B²)(I + B⁴)…, which ends because the graph has no cycle.
+
+    Unlike a solver, it does not lose a tiny weight beside a huge one.
+    """
+    total, power = np.eye(len(weights)) + weights, weights
+    while (power := power @ power).any() and np.isfinite(power).all():
+        total += total @ power
+    return total

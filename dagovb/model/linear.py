@@ -112,10 +112,9 @@ class LinearModel:
 
     def effect(self, estimand: Estimand) -> Decimal:
         """The regression's target."""
-        if estimand.target == "total":
-            return self._loadings([estimand.y], cut=()).get(estimand.x, [_ZERO])[0]
-        direct = self.weights[estimand.y].get(estimand.x, 0)
-        return _exact(direct) if estimand.target == "direct" else _ZERO
+        if estimand.y in estimand.held:
+            return _ZERO
+        return self._loadings([estimand.y], cut=estimand.held).get(estimand.x, [_ZERO])[0]
 
     def coefficient(self, estimand: Estimand) -> Decimal:
         *_, row, _ = self._swept(estimand)

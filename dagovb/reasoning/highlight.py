@@ -46,15 +46,12 @@ class Highlight:
         given, hidden = question.conditioned(controls), question.graph.hidden
         biasing = _biasing_arrows(question, given)
         _, confounders = confounding(question)
-        bad_controls = question.bad_controls
-        if question.effect == "direct":  # for which a mediator is a good control
-            bad_controls &= question.graph.descendants([question.outcome])
         return cls(
             causal=_causal_arrows(question, given),
             biasing=frozenset(ends for ends in biasing if ends[0] not in hidden),
             biasing_links=frozenset(hidden[source] for source, _ in biasing if source in hidden),
             confounders=frozenset(confounders - hidden.keys()),
-            bad_controls=bad_controls,
+            bad_controls=question.bad_controls,
             harmful=question.graph.named(given & question.forbidden),
             attenuated=question.is_attenuated,
             instruments=needed_instruments(question),

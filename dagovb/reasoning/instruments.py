@@ -13,9 +13,10 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from dagovb.graph.dag import DAG
-from dagovb.reasoning.question import Effect, Question
+from dagovb.reasoning.question import Question
 from dagovb.reasoning.reach import reach
 from dagovb.reasoning.separators import minimal_set, nearest_separators
+from dagovb.reasoning.target import Effect
 from dagovb.result import Findings, above, frame
 
 if TYPE_CHECKING:
@@ -78,5 +79,5 @@ def needed_instruments(question: Question) -> dict[str, frozenset[str]]:
     """Each instrument with its controls, if no control set is valid. Otherwise none is needed."""
     if minimal_set(question) is not None:
         return {}
-    found = instruments(question.dag, effect=question.effect)
+    found = instruments(question.dag, effect=question.target.effect)
     return {item.instrument: item.given for item in found}

@@ -14,7 +14,7 @@ from typing import Any, Literal
 
 from dagovb.graph.dag import DAG
 from dagovb.graph.node import Names, as_names
-from dagovb.reasoning.question import Effect, Question
+from dagovb.reasoning.question import Question
 from dagovb.reasoning.reach import reach
 from dagovb.reasoning.separators import side_of
 from dagovb.reasoning.sets import (
@@ -25,6 +25,7 @@ from dagovb.reasoning.sets import (
     smallest_set,
     some_valid_set,
 )
+from dagovb.reasoning.target import Effect
 from dagovb.result import Result
 
 Rivals = Literal["all", "unaffected by the outcome", "ancestors"]

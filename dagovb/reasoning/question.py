@@ -1,43 +1,51 @@
-"""The question asked of a DAG: which effect, of what on what."""
+"""A target in one DAG: the paths that carry it, and the nodes that may be controls for it."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Set
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal
 
 from dagovb.errors import DagovbError
 from dagovb.graph.dag import DAG, as_dag
 from dagovb.graph.node import Names
 from dagovb.graph.structure import Structure
 from dagovb.reasoning.reach import reach
-from dagovb.render.phrases import listing
-
-Effect = Literal["total", "direct"]
+from dagovb.reasoning.target import Target, on_paths
 
 
 @dataclass(frozen=True)
 class Question:
-    """The total or direct effect of `treatment` on `outcome`, and what follows from asking it.
+    """What follows from asking a DAG for a `target`.
 
     A control set is valid when, together with the selected nodes, it holds nothing `forbidden`
     and d-separates treatment from outcome in the `back_door` graph (Perković et al. 2018).
     """
 
     dag: DAG
-    treatment: str
-    outcome: str
-    effect: Effect
+    target: Target
 
     @classmethod
     def of(cls, dag: DAG, effect: str = "total") -> "Question":
-        dag = as_dag(dag)
-        if effect not in ("total", "direct"):
-            raise DagovbError(f'effect={effect!r} is unknown. Use "total" or "direct".')
-        treatment = _the_one(dag, "treatment", dag.treatments)
-        outcome = _the_one(dag, "outcome", dag.outcomes)
+        target = Target.of(as_dag(dag), effect)
         if dag.noisy:
-            refuse_misclassified(dag, [treatment, outcome])
-        return cls(dag, treatment, outcome, "total" if effect == "total" else "direct")
+            refuse_misclassified(dag, [target.treatment, target.outcome])
+        return cls(dag, target)
+
+    @property
+    def treatment(self) -> str:
+        return self.target.treatment
+
+    @property
+    def outcome(self) -> str:
+        return self.target.outcome
+
+    def asked_of(self, dag: DAG) -> "Question":
+        """The same question of another graph."""
+        return replace(self, dag=dag)
+
+    def without(self, unmeasured: Set[str]) -> "Question":
+        """The same question, if these nodes had not been measured."""
+        hidden = self.dag.latent | (unmeasured - {self.treatment, self.outcome})
+        return self if hidden == self.dag.latent else self.asked_of(self.dag.replace(latent=hidden))
 
     @cached_property
     def graph(self) -> Structure:
@@ -53,7 +61,7 @@ class Question:
         """The same question, with the treatment measured exactly."""
         if not self.is_attenuated:
             return self
-        return replace(self, dag=self.dag.with_node(self.treatment, reliability=None))
+        return self.asked_of(self.dag.with_node(self.treatment, reliability=None))
 
     @cached_property
     def descendants(self) -> set[str]:
@@ -62,23 +70,27 @@ class Question:
 
     @property
     def bad_controls(self) -> frozenset[str]:
-        """Every descendant of the treatment but the outcome."""
-        return self.graph.named(self.descendants) - {self.treatment, self.outcome}
+        """What the treatment affects. With nodes held, only what would distort the target."""
+        affected = self.descendants
+        if self.target.held:
+            affected = affected & self.graph.descendants([self.outcome, *self.carriers])
+        return self.graph.named(affected) - {self.treatment, self.outcome}
 
     @cached_property
     def causal(self) -> set[str]:
         """The nodes on directed paths from treatment to outcome, the treatment aside."""
-        if self.outcome not in self.descendants:
-            return set()
-        outside = self.graph.parents.keys() - self.descendants
-        return self.graph.ancestors([self.outcome], avoiding=outside) - {self.treatment}
+        return on_paths(self.graph, self.treatment, self.outcome)
+
+    @cached_property
+    def held(self) -> frozenset[str]:
+        return self.target.held_in(self.graph)
 
     @cached_property
     def carriers(self) -> set[str]:
-        """The nodes that carry the effect asked about: for the direct one, the outcome at most."""
-        if self.effect == "total":
+        """The `causal` nodes that carry the target: for the direct effect, the outcome at most."""
+        if not self.held:
             return self.causal
-        return {self.outcome} & self.graph.children[self.treatment].keys()
+        return on_paths(self.graph, self.treatment, self.outcome, self.held)
 
     @cached_property
     def forbidden(self) -> set[str]:
@@ -145,8 +157,7 @@ class Question:
         return not related.isdisjoint(self.dag.selected)
 
     def __str__(self) -> str:
-        kind = "direct effect" if self.effect == "direct" else "effect"
-        return f"the {kind} of {self.treatment} on {self.outcome}"
+        return str(self.target)
 
 
 def refuse_misclassified(dag: DAG, used: Iterable[str]) -> None:
@@ -156,19 +167,3 @@ def refuse_misclassified(dag: DAG, used: Iterable[str]) -> None:
             "independent of the true value, and in a column of 0s and 1s it can't be. Remove the "
             "reliability, or draw the true variable as a latent node and the column as its child."
         )
-
-
-def _the_one(dag: DAG, role: str, marked: tuple[str, ...]) -> str:
-    if len(marked) != 1:
-        found = f"{len(marked)} {role}s" if marked else f"no {role}"
-        raise DagovbError(
-            f"The graph marks {found}. Choose one with {role}= (on the command line, --{role}): "
-            f"{listing(marked or dag.observed, most=30, last='or')}."
-        )
-    for mark, nodes in ("latent", dag.latent), ("selected", dag.selected):
-        if marked[0] in nodes:
-            raise DagovbError(
-                f"The {role} {marked[0]!r} is marked {mark}, so there is nothing to regress. "
-                f"Remove that mark, or put it on a child of {marked[0]!r}."
-            )
-    return marked[0]

@@ -17,9 +17,10 @@ from dagovb.graph.dag import DAG
 from dagovb.graph.node import Names
 from dagovb.reasoning.binary_rules import Withheld, default_method, withheld
 from dagovb.reasoning.paths import Path
-from dagovb.reasoning.question import Effect, Question
+from dagovb.reasoning.question import Question
 from dagovb.reasoning.reach import reach
 from dagovb.reasoning.separators import minimal_set, minimum_set, side_of
+from dagovb.reasoning.target import Effect
 from dagovb.result import Listing, Result, above, frame
 
 if TYPE_CHECKING:
@@ -210,8 +211,8 @@ def obstacle(question: Question) -> Obstacle | None:
     path = Path.through(graph, found.walk_to(y))
     unmeasured = (dag.latent | dag.noisy | graph.hidden.keys()) - question.forbidden - selected
     if dag.noisy:
-        exact = {v: dag.attributes_of(v) | {"reliability": None} for v in dag.nodes}
-        question = replace(question, dag=dag.replace(nodes=exact))
+        exact = dag.with_nodes({node: {"reliability": None} for node in dag.noisy})
+        question = question.asked_of(exact)
     cure = sorted((minimal_set(question, best, unmeasured) or best) - best)
     opened_by_selection = set(path.colliders) - graph.ancestors([x, y])
     return Obstacle(

@@ -13,9 +13,10 @@ from dagovb.reasoning import precision
 from dagovb.reasoning.binary_rules import Method, Withheld, default_method, withheld
 from dagovb.reasoning.open_paths import shortest_open_paths
 from dagovb.reasoning.paths import Path
-from dagovb.reasoning.question import Effect, Question
+from dagovb.reasoning.question import Question
 from dagovb.reasoning.separators import is_valid, minimal_set, minimum_set
 from dagovb.reasoning.sets import Obstacle, obstacle
+from dagovb.reasoning.target import Effect
 from dagovb.result import Result, frame
 
 if TYPE_CHECKING:

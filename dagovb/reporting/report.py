@@ -16,7 +16,7 @@ from dagovb.errors import DagovbError
 from dagovb.files import FilePath
 from dagovb.graph.dag import DAG
 from dagovb.graph.node import Names
-from dagovb.reasoning.question import Effect
+from dagovb.reasoning.target import Effect
 from dagovb.render import html, latex, markdown
 from dagovb.render.blocks import Block
 from dagovb.render.phrases import capital

@@ -79,9 +79,7 @@ def _scores(models: list[DAG], prediction: Prediction, rows: float) -> Floats:
     if prediction.sized:  # a search may leave out an edge, or spell out a <->
         if models[1:]:
             return np.concatenate([_scores([model], prediction, rows) for model in models])
-        estimand = Estimand.of(
-            Question.of(models[0], prediction.question.effect), prediction.controls
-        )
+        estimand = Estimand.of(prediction.question.asked_of(models[0]), prediction.controls)
     linear = [LinearModel.of(model, estimand.nodes, Question.of(model).graph) for model in models]
     batch = Batch.of([model.linearised(dag) or model for model in linear])
     return np.asarray(batch.standardised_bias(estimand) * rows**0.5)

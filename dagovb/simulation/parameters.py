@@ -44,19 +44,15 @@ def parameterize(dag: DAG, *, seed: int = 0) -> DAG:
     (True, 2.0)
     """
     random, dag = stream(seed, 0), as_dag(dag)
-    if open_ended := [v for v in sorted(dag.noisy) if len(set(dag.reliability(v))) > 1]:
-        nodes = {node: dag.attributes_of(node) for node in dag.nodes}
-        for node in open_ended:
-            nodes[node]["reliability"] = _within(Weight.between(*dag.reliability(node)), random)
-        dag = dag.replace(nodes=nodes)
+    ranges = {node: Weight.between(*dag.reliability(node)) for node in sorted(dag.noisy)}
+    if ranges := {node: size for node, size in ranges.items() if size.number is None}:
+        dag = dag.with_nodes({v: {"reliability": _within(ranges[v], random)} for v in ranges})
     if dag.is_numeric:
         return dag
     if scaling_without_data(dag) == "standardised":
         return _with_unit_variances(dag, random)
     if any(weight.number is None for weight in dag.sizes):
-        dag = _with_weights(
-            dag, lambda e: _within(e.known, random) if e.known.has_size else e.weight
-        )
+        dag = dag.with_weights(lambda e: _within(e.known, random) if e.known.has_size else e.weight)
     return _with_signs_drawn(dag, random)
 
 
@@ -69,29 +65,19 @@ def _within(weight: Weight, random: np.random.Generator) -> float:
     return _round(number) if low <= _round(number) <= high else number
 
 
-def _with_weights(dag: DAG, number: Callable[[Edge], str | float]) -> DAG:
-    """Edges are visited in sorted order, so the order in which they were typed plays no part."""
-
-    def changed(edges: tuple[Edge, ...]) -> list[Edge]:
-        new = {edge[:2]: number(edge) for edge in sorted(edges, key=lambda edge: edge[:2])}
-        return [edge._replace(weight=new[edge[:2]]) for edge in edges]
-
-    return dag.replace(edges=changed(dag.edges), bidirected=changed(dag.bidirected))
-
-
 def _with_signs_drawn(dag: DAG, random: np.random.Generator) -> DAG:
     def noise_sd(node: str) -> float:
         return 1.0 if dag.kind(node) == "logistic" else dag.noise_sd(node) or 1.0
 
     draw = partial(_signed, random=random)
     links = [
-        link._replace(weight=_round(0.7 * draw(link.known) * min(map(noise_sd, link[:2])) ** 2))
+        link._replace(weight=_round(0.7 * draw(link.known) * min(map(noise_sd, link.ends)) ** 2))
         if link.known.number is None
         else link
         for link in sorted(dag.bidirected)
     ]
     graph = Structure.of(
-        dag.nodes, *({e[:2]: e.known for e in kind} for kind in (dag.edges, links))
+        dag.nodes, *({e.ends: e.known for e in kind} for kind in (dag.edges, links))
     )
     # A small pilot sample tells each node's spread in linear time, binary nodes included.
     pilot: dict[str, np.ndarray] = {}
@@ -112,7 +98,7 @@ def _with_signs_drawn(dag: DAG, random: np.random.Generator) -> DAG:
             drawn |= {(parent, node): _round(shrink * value) for parent, value in weights.items()}
             values = stated + shrink * signal + noise_sd(node) * random.standard_normal(_PILOT_ROWS)
             pilot[node] = values if node not in dag.binary else 0.5 * np.sign(values)
-    edges = [edge._replace(weight=drawn.get(edge[:2], edge.weight)) for edge in dag.edges]
+    edges = [edge._replace(weight=drawn.get(edge.ends, edge.weight)) for edge in dag.edges]
     return _centred(dag.replace(edges=edges, bidirected=links), drawn)
 
 
@@ -144,12 +130,12 @@ def _with_unit_variances(dag: DAG, random: np.random.Generator) -> DAG:
             f"{min(dag.binary)!r} can't have. To simulate, state the sizes in raw units."
         )
     drawn: dict[tuple[str, str], float] = {}
-    links = Counter(end for link in dag.bidirected for end in link[:2])
+    links = Counter(end for link in dag.bidirected for end in link.ends)
 
     def link_size(link: Edge) -> float:
         if link.known.has_size or link.known.is_zero:
             return _within(link.known, random)
-        return _round(0.25 * _signed(link.known, random) / max(links[end] for end in link[:2]))
+        return _round(0.25 * _signed(link.known, random) / max(links[end] for end in link.ends))
 
     def choose(node: str, parents: dict[str, Weight], correlations: Floats) -> Floats:
         is_free = np.array([not weight.has_size for weight in parents.values()], bool)
@@ -181,7 +167,7 @@ def _with_unit_variances(dag: DAG, random: np.random.Generator) -> DAG:
         if model := possible_model(Problem(family), random):
             return model
         raise DagovbError(f"No model was found with all these sizes. {error}") from None
-    edges = [edge._replace(weight=drawn.get(edge[:2], 0.0)) for edge in dag.edges]
+    edges = [edge._replace(weight=drawn.get(edge.ends, 0.0)) for edge in dag.edges]
     return _with_noise(linked.replace(edges=edges), noise)
 
 
@@ -206,7 +192,7 @@ def standardize(dag: DAG) -> DAG:
     >>> dv.standardize(dv.parse("x -> y [0.6]")).noise_sd("y")
     0.8
     """
-    for edge in (*as_dag(dag).edges, *dag.bidirected):
+    for edge in as_dag(dag).all_edges:
         if edge.known.low != edge.known.high:
             raise DagovbError(
                 f"The edge between {edge.source} and {edge.target} has no coefficient, and "
@@ -216,7 +202,7 @@ def standardize(dag: DAG) -> DAG:
         node for node in dag.nodes if dag.attributes_of(node).get("kind", "linear") != "linear"
     ]:
         raise DagovbError(f"{binary[0]!r} is binary, so it can't have variance 1. Remove its kind.")
-    dag = dag if dag.is_numeric else _with_weights(dag, lambda edge: edge.known.low)
+    dag = dag if dag.is_numeric else dag.with_weights(lambda edge: edge.known.low)
     noise = _unit_variance_noise(
         dag.structure, lambda _, parents, __: np.array([w.low for w in parents.values()])
     )
@@ -224,9 +210,7 @@ def standardize(dag: DAG) -> DAG:
 
 
 def _with_noise(dag: DAG, noise: dict[str, float]) -> DAG:
-    return dag.replace(
-        nodes={v: dag.attributes_of(v) | {"eps": None, "noise_sd": noise[v]} for v in dag.nodes}
-    )
+    return dag.with_nodes({node: {"noise_sd": noise[node]} for node in dag.nodes})
 
 
 def _unit_variance_noise(

@@ -68,7 +68,7 @@ def run_trial(
     advance: Callable[[int], object],
 ) -> Trial:
     """The true effect is the population's, or else that `among_selected`."""
-    question = Question.of(model, prediction.question.effect)
+    question = prediction.question.asked_of(model)
     estimand = Estimand.of(question, prediction.controls)
     graph = estimand.graph
     outcome = graph.columns.get(estimand.y, estimand.y)

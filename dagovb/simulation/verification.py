@@ -14,7 +14,7 @@ from dagovb.errors import DagovbError
 from dagovb.graph.dag import DAG
 from dagovb.graph.node import Names
 from dagovb.limits import whole_number
-from dagovb.reasoning.question import Effect
+from dagovb.reasoning.target import Effect
 from dagovb.result import Plotted, frame, plain_data
 from dagovb.simulation.candidates import SAMPLES_PER_MODEL, models_to_try
 from dagovb.simulation.trial import Trial, run_trial

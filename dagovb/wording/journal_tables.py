@@ -219,9 +219,10 @@ def balance(result: Balance, style: TableStyle) -> Table:
 def bounds(result: Bounds, style: TableStyle) -> Table:
     """It leaves out what the printed result does not give as an answer either."""
     confidence, rows = f"{100 * (1 - result.alpha):g}% confidence interval", {}
+    target = result.question.target
     note = (
-        f"The {result.question.effect} effect of {style.label(result.question.treatment)} on "
-        f"{style.label(result.question.outcome)}, in every linear model that agrees with the DAG, "
+        f"The {target.effect} effect of {style.label(target.treatment)} on "
+        f"{style.label(target.outcome)}, in every linear model that agrees with the DAG, "
         "its stated sizes and the data."
     )
     if result.contradicted:

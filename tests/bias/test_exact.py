@@ -52,7 +52,9 @@ def test_every_term_of_a_coefficient_can_outweigh_the_rest():
     for _ in range(GRAPHS):
         dag = messy_dag(rng, (4, 8), "++++--?")
         given = dag.selected.union(random_controls(rng, dag))
-        estimand = Estimand(dag.structure, dag.treatment, dag.outcome, given, "zero")
+        estimand = Estimand(
+            dag.structure, dag.treatment, dag.outcome, given, frozenset([dag.outcome])
+        )
         terms = Terms(estimand)
         signs = {sign for sign in (UP, DOWN) if terms.first(sign) or terms.first(UNKNOWN)}
         assert attainable(estimand).keys() == signs

@@ -11,6 +11,7 @@ import dagovb as dv
 from dagovb.bias.terms import Terms
 from dagovb.graph.weight import SYMBOLS
 from dagovb.model.estimand import Estimand
+from dagovb.reasoning.question import Question
 from tests.bias.test_against_oracle import GRAPHS
 from tests.random_graphs import messy_dag, random_controls
 
@@ -65,7 +66,8 @@ def test_the_search_finds_just_the_signs_that_listing_does(target):
         dag = messy_dag(rng, (3, 6), signs="++++----?")
         controls = random_controls(rng, dag)
         given = dag.selected.union(controls)
-        terms = Terms(Estimand(dag.structure, dag.treatment, dag.outcome, given, target))
+        held = frozenset([dag.outcome]) if target == "zero" else Question.of(dag, target).held
+        terms = Terms(Estimand(dag.structure, dag.treatment, dag.outcome, given, held))
         listed = signs_by_listing(dag, controls, target)
         assert {sign for sign in SYMBOLS if terms.first(sign)} == listed
         assert {sign for sign in SYMBOLS if terms.possible(sign)} == listed

@@ -97,7 +97,7 @@ class Chooser:
         question, dag = self.question, self.question.dag
         unusable = self.nodes.absent | (question.allowed - usable)
         find = smallest_set if self.frugal else optimal_set
-        best = find(dag.replace(latent=dag.latent | unusable), effect=question.effect)
+        best = find(dag.replace(latent=dag.latent | unusable), effect=question.target.effect)
         reliable = unbiased_set(question, best.controls, self.method, usable)
         return tuple(sorted(best if reliable is None else reliable)), reliable is not None
 
@@ -140,27 +140,29 @@ class Chooser:
 
     @property
     def _signed(self) -> Question:
-        return Question.of(self.nodes.signed, self.question.effect)
+        return Question.of(self.nodes.signed, self.question.target.effect)
 
     def _behind_lost_bounds(self, found: Bracket, excluded: frozenset[str]) -> set[str]:
         """The vectors that cost a bound which the DAG would give, if all its signs had meaning."""
         question = self.question
-        hoped = bracket(question.dag, effect=question.effect, exclude=excluded, method=self.method)
+        hoped = bracket(
+            question.dag, effect=question.target.effect, exclude=excluded, method=self.method
+        )
         pairs = (found.lower, hoped.lower), (found.upper, hoped.upper)
         sets = (side if kept is None else kept for kept, side in pairs if side is not None)
         return {node for controls in sets for node in self._unordered(tuple(controls))}
 
     def _bracket(self, excluded: frozenset[str]) -> Bracket:
-        effect = self.question.effect
+        effect = self.question.target.effect
         return bracket(self.nodes.signed, effect=effect, exclude=excluded, method=self.method)
 
     def _unordered(self, controls: Controls) -> frozenset[str]:
-        return self.nodes.behind_bias(controls, self.question.effect)
+        return self.nodes.behind_bias(controls, self.question.target.effect)
 
     def _bias(self, controls: Controls) -> Prediction | None:
         if self._unordered(controls):
             return None
-        effect = self.question.effect
+        effect = self.question.target.effect
         return predict_bias(self.nodes.signed, controls, effect=effect, method=self.method)
 
     def _bound(self, controls: Controls) -> str | None:

@@ -21,7 +21,8 @@ from dagovb.errors import DagovbError, did_you_mean
 from dagovb.graph.dag import DAG, as_dag
 from dagovb.graph.edge import Edge
 from dagovb.graph.node import NUMBERS, Names, as_names
-from dagovb.reasoning.question import Effect, Question
+from dagovb.reasoning.question import Question
+from dagovb.reasoning.target import Effect
 from dagovb.render.phrases import listing
 
 Columns = Mapping[str, Names]
@@ -131,7 +132,7 @@ class NodeColumns:
 
         def erased(edges: Iterable[Edge]) -> list[Edge]:
             return [
-                edge._replace(weight="?") if edge.weight and unsigned & {*edge[:2]} else edge
+                edge._replace(weight="?") if edge.weight and unsigned & {*edge.ends} else edge
                 for edge in edges
             ]
 

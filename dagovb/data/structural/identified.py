@@ -74,7 +74,7 @@ def _jointly(study: Study, tied: set[str]) -> Identified:
         stated = [p for p in pressed if p.kind in ("edge", "link")]
         if not stated:
             return Identified({}, (), tuple(released), tuple(p.ends[0] for p in pressed))
-        released.append(stated[0][:2])
+        released.append(stated[0].key)
         fit = fit.relaxed(stated[0].unlimited())
 
     family, moments = fit.family, fit.point.moments
@@ -104,14 +104,14 @@ def _jointly(study: Study, tied: set[str]) -> Identified:
 
     values, is_known = dict[Key, Pinned](), is_local & is_global
     for place in np.flatnonzero(is_known & ~turns).tolist():
-        kind, (a, b) = key = family.parameters[place][:2]
+        kind, (a, b) = key = family.parameters[place].key
         unit = family.units[b] * family.units[a] ** (-1 if kind == "edge" else 1)
         if b in tied and kind in ("edge", "link", "noise"):
             error = errors[place] if free[place] else math.nan
             values[key] = Pinned(float(moments.entries[place] * unit), float(error * unit))
     for v in study.model.noisy & set(family.nodes):
         if not study.model.structure.parents[v]:  # it was regressed on the other roots
-            place = [p[:2] for p in family.parameters].index(("reliability", (v, v)))
+            place = [p.key for p in family.parameters].index(("reliability", (v, v)))
             values.pop(("noise", (v, v)), None)
             if is_known[place]:
                 values["noise", (v, v)] = Pinned(moments.entries[place] * family.units[v] ** 2)

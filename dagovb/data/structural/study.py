@@ -19,8 +19,9 @@ from dagovb.graph.edge import Edge
 from dagovb.graph.node import Names, as_names
 from dagovb.graph.weight import range_text
 from dagovb.model.family import Family, Parameter
-from dagovb.reasoning.question import Effect, Question
+from dagovb.reasoning.question import Question
 from dagovb.reasoning.separators import minimal_set
+from dagovb.reasoning.target import Effect
 from dagovb.render.phrases import listing
 
 _TOO_LARGE = "Move the controls that the treatment does not affect to background=."
@@ -160,7 +161,7 @@ class StudyResult:
 def _not_worth_their_rows(nodes: NodeColumns, effect: Effect | None) -> frozenset[str]:
     """The nodes with missing values that the answer can do without, or that most rows lack."""
     dag, graph = nodes.dag, nodes.dag.structure
-    sized = {v for edge in (*dag.edges, *dag.bidirected) if edge.known.has_size for v in edge[:2]}
+    sized = {v for edge in dag.all_edges if edge.known.has_size for v in edge.ends}
     optional = nodes.terms.keys() - dag.selected - dag.noisy - sized - {dag.treatment, dag.outcome}
     lost = {v: rows for v in sorted(optional) if (rows := nodes.rows_lost_to([v]))}
     question = Question.of(dag, effect) if effect and lost else None
@@ -222,16 +223,16 @@ def _refuse_selection(dag: DAG) -> None:
 
 
 def _refuse_unusable_sizes(dag: DAG, unsigned: frozenset[str], nodes: NodeColumns) -> None:
-    sized = [edge for edge in (*dag.edges, *dag.bidirected) if edge.known.has_size]
-    sized = [edge for edge in sized if edge[:2] != (dag.treatment, dag.outcome)]
-    if unordered := unsigned & {*dag.noisy, *(end for edge in sized for end in edge[:2])}:
+    sized = [edge for edge in dag.all_edges if edge.known.has_size]
+    sized = [edge for edge in sized if edge.ends != (dag.treatment, dag.outcome)]
+    if unordered := unsigned & {*dag.noisy, *(end for edge in sized for end in edge.ends)}:
         raise DagovbError(
             f"{min(unordered)!r} has unordered labels or several columns, so a size or a "
             "reliability means nothing for it. Give it one numeric column, or remove what is "
             "stated."
         )
     for edge in (edge for edge in sized if not edge.known.standardised):
-        if unmeasured := sorted(nodes.absent.intersection(edge[:2])):
+        if unmeasured := sorted(nodes.absent.intersection(edge.ends)):
             raise nodes.lacking(unmeasured, ", and a size is stated in its units")
         if edge.target in dag.binary:
             raise DagovbError(
@@ -250,7 +251,7 @@ def _one_node_per_column(
 
     def spread(edges: Sequence[Edge]) -> list[Edge]:
         return [
-            Edge(a, b, edge.weight if unsigned.isdisjoint(edge[:2]) or edge.known.is_zero else "?")
+            Edge(a, b, edge.weight if unsigned.isdisjoint(edge.ends) or edge.known.is_zero else "?")
             for edge in edges
             for a, b in product(names.get(edge.source, ()), names.get(edge.target, ()))
         ]

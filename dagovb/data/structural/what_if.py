@@ -192,12 +192,12 @@ class WhatIf:
 
     def _parameter(self, edge: object) -> Parameter:
         family = self.fit.family
-        by_name = {p[:2]: p for p in family.parameters}
+        by_name = {p.key: p for p in family.parameters}
         if isinstance(edge, str):
             if self.study.dag.known([edge])[0] not in self.study.covariances.names:
                 raise DagovbError(f"{edge!r} has no column of its own, so it has no reliability.")
             exact = Parameter("reliability", (edge, edge), 1.0, 1.0)
-            return by_name.get(exact[:2], exact)
+            return by_name.get(exact.key, exact)
         if not isinstance(edge, tuple | list) or len(edge) != 2:
             raise DagovbError(
                 'Name an edge as a pair, such as ("u", "y"), or one node by its name.'
