@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from benchmarks.tables import Row, section
-from dagovb.reasoning.binary_rules import default_method
+from dagovb.reasoning.adjustment import default_method
 from tests.binary_models import Case, cases
 
 _MODELS = int(os.environ.get("DAGOVB_GRAPHS", 20_000))

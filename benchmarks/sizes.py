@@ -7,8 +7,8 @@ from time import perf_counter
 import dagovb as dv
 from benchmarks.measure import Job, best
 from benchmarks.tables import Row, duration, section, verdict
-from dagovb.data.sample.common_sample import SampleOptions
-from dagovb.data.structural.study import Study
+from dagovb.data.structural.path_model import PathModel
+from dagovb.data.study import Study
 from tests import sized_models
 
 _GRAPHS = 20
@@ -65,4 +65,4 @@ def _rows(count: int) -> Row:
 
 
 def _one_pass(dag: dv.DAG, data: object) -> object:
-    return Study.of(dag, data, None, (), SampleOptions(), None).covariances.spread
+    return PathModel.of(Study.of(dag, data)).covariances.spread

@@ -1,10 +1,12 @@
 # The public names. lazy_loader reads this list, and so do type checkers.
+from .analysis import Analysis as Analysis, analyze as analyze
 from .bias.bracket import Bracket as Bracket, bracket as bracket
 from .bias.change import Change as Change, predict_change as predict_change
 from .bias.prediction import Prediction as Prediction, predict_bias as predict_bias
 from .data.balance import Balance as Balance, balance as balance
 from .data.bounds import Bounds as Bounds, bounds as bounds
-from .data.estimate import Estimate as Estimate, estimate as estimate
+from .data.estimate import estimate as estimate
+from .data.estimate_result import Estimate as Estimate, TwoStage as TwoStage
 from .data.fit_edges import FittedEdges as FittedEdges, fit_edges as fit_edges
 from .data.frisch_waugh import FrischWaugh as FrischWaugh, frisch_waugh as frisch_waugh
 from .data.ladder import Ladder as Ladder, ladder as ladder
@@ -16,7 +18,6 @@ from .data.ovb_formula import (
     ovb_formula as ovb_formula,
 )
 from .data.sensitivity import Sensitivity as Sensitivity, sensitivity as sensitivity
-from .data.two_stage import TwoStage as TwoStage
 from .diagram.drawing import Diagram as Diagram, draw as draw
 from .editor.widget import explore as explore
 from .errors import DagovbError as DagovbError, DagovbWarning as DagovbWarning

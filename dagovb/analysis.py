@@ -8,16 +8,18 @@ from functools import cached_property
 from inspect import signature
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from dagovb.bias.bracket import Bracket, bracket
-from dagovb.bias.prediction import Prediction, predict_bias
+from dagovb.bias.bracket import Bracket, bracket_for
+from dagovb.bias.prediction import Prediction
 from dagovb.bias.step import best_available
-from dagovb.errors import DagovbError
+from dagovb.errors import DagovbError, did_you_mean
 from dagovb.graph.dag import DAG
 from dagovb.graph.node import Names
 from dagovb.limits import whole_number
-from dagovb.reasoning.binary_rules import unbiased_set
+from dagovb.reasoning.adjustment import Reason
+from dagovb.reasoning.claim import Claim, reliable_set
 from dagovb.reasoning.front_door import FrontDoor, front_door
-from dagovb.reasoning.instruments import Instruments, instruments
+from dagovb.reasoning.instruments import Instruments, instruments_for
+from dagovb.reasoning.question import Question
 from dagovb.reasoning.reach import reach
 from dagovb.reasoning.roles import Classification, classify
 from dagovb.reasoning.target import Effect
@@ -29,10 +31,16 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from dagovb.data.bounds import Bounds
-    from dagovb.data.estimate import Estimate
+    from dagovb.data.estimate_result import Estimate
     from dagovb.data.local_tests import LocalTests
 
 Part = TypeVar("Part")
+
+_REFUTED = Reason(
+    "simulation",
+    "The signs suggest a verdict, but the simulation found a model in which it fails. With several "
+    "binary variables that can happen.",
+)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -41,18 +49,14 @@ class Analysis(Result):
 
     `check` and `bias` are about the controls that were `named`. If none were, they are about those
     that the estimate chose. Without data they are about no controls, or about the `recommended`
-    ones if no set is valid. There is no `bias` if its direction may depend on nodes that the data
-    show to be `unordered`. A part that could not be worked out holds the reason instead, as text.
+    ones if no set is valid. A part that could not be worked out holds the reason instead, as text.
     """
 
     check: Check
     named: bool
-    bias: Prediction | None
-    unordered: frozenset[str] = frozenset()
-    simulation: Verification | str | None = None
+    prediction: Prediction
     estimate: Estimate | None = None
-    tests: LocalTests | str | None = None
-    effect_bounds: Bounds | str | None = None
+    simulation: Verification | str | None = None
     verbose: bool = False
 
     words = "overview:analysis"
@@ -62,20 +66,29 @@ class Analysis(Result):
     )  # fmt: skip
 
     @property
+    def question(self) -> Question:
+        return self.check.question
+
+    @property
     def dag(self) -> DAG:
-        return self.check.question.dag
+        return self.estimate.study.stated if self.estimate else self.question.dag
+
+    @property
+    def bias(self) -> Prediction | None:
+        """None if its direction may depend on a node with unordered values."""
+        return None if self.prediction.withheld == "unordered" else self.prediction
 
     @property
     def treatment(self) -> str:
-        return self.check.question.treatment
+        return self.question.treatment
 
     @property
     def outcome(self) -> str:
-        return self.check.question.outcome
+        return self.question.outcome
 
     @property
     def effect(self) -> Effect:
-        return self.check.question.target.effect
+        return self.question.target.effect
 
     @property
     def controls(self) -> tuple[str, ...]:
@@ -91,30 +104,26 @@ class Analysis(Result):
 
     @cached_property
     def has_signs(self) -> bool:
-        return any(edge.weight != "?" for edge in self.dag.all_edges)
+        return any(edge.weight != "?" for edge in self.question.dag.all_edges)
 
     @cached_property
     def recommended(self) -> tuple[str, ...]:
         """The valid set that is nearest to the controls; failing one, the best available."""
-        check, question = self.check, self.check.question
+        check, question = self.check, self.question
         if check.obstacle:
             return tuple(sorted(best_available(question, question.allowed)))
         valid = check.repair.controls if check.repair else frozenset(check.controls)
-        return tuple(sorted(unbiased_set(question, valid, check.method, question.allowed) or valid))
+        return tuple(sorted(reliable_set(question, valid, check.method, question.allowed) or valid))
 
     @cached_property
     def recommended_bias(self) -> Prediction:
-        return predict_bias(self.dag, self.recommended, effect=self.effect)
+        return Prediction.of(Claim.of(self.question, self.recommended))
 
     @cached_property
     def harmful(self) -> dict[str, str]:
         """The observed nodes that would bias the recommended regression, each with what it is."""
-        question, graph = self.check.question, self.check.question.graph
-        found = dict.fromkeys(question.forbidden, "descendant of a mediator")
-        found |= dict.fromkeys(
-            question.forbidden & graph.descendants([self.outcome]), "descendant of the outcome"
-        )
-        found |= dict.fromkeys(question.carriers, "mediator")
+        question = self.question
+        found = {node: question.why_forbidden(node) for node in question.forbidden}
         if not self.check.obstacle:  # what is linked to both ends would join them
             given = question.conditioned(self.recommended)
             near = (
@@ -130,11 +139,68 @@ class Analysis(Result):
         """Where no set is valid: those from the data, or else the regressions that give some."""
         if self.estimate is not None:
             return None if isinstance(self.effect_bounds, str) else self.effect_bounds
-        return bracket(self.dag, effect=self.effect) if self.check.obstacle else None
+        return bracket_for(self.question, self.check.method, set()) if self.check.obstacle else None
+
+    @cached_property
+    def tests(self) -> LocalTests | str | None:
+        if self.estimate is None:
+            return None
+        from dagovb.data.local_tests import LocalTests
+
+        study = self.estimate.study
+        testable = self.dag.replace(latent=self.dag.latent | study.nodes.absent)
+        return _or_why_not(LocalTests.of, study, testable, self.controls)
+
+    @property
+    def effect_bounds(self) -> Bounds | str | None:
+        """The bounds from the data, if no set is valid."""
+        return self._from_sizes if self.check.obstacle else None
+
+    @property
+    def bias_range(self) -> tuple[float, float] | None:
+        """The estimate less the bounds on the effect, if those may be reported."""
+        fitted = self.estimate
+        if fitted is None or fitted.estimate is None:
+            return None
+        if fitted.verdict == "unbiased":
+            return 0.0, 0.0
+        found = self._from_sizes
+        if isinstance(found, str | None) or not found.is_reportable:
+            return None
+        return fitted.estimate - found.upper, fitted.estimate - found.lower
+
+    @property
+    def contradicted(self) -> bool:
+        """Whether any test rejects the DAG, be it a threat to the estimate or not."""
+        parts = (part for part in (self.tests, self.effect_bounds) if not isinstance(part, str))
+        return bool(self.threats) or any(part.contradicted for part in parts if part is not None)
+
+    @property
+    def threats(self) -> list[str]:
+        """What the data reject, of all that the estimate rests on."""
+        tests, fitted = self.tests, self.estimate
+        found = [] if isinstance(tests, str | None) else [test.claim for test in tests.threats]
+        if fitted and fitted.verdict == "contradicted":
+            found.append("the order of the two bounds")
+        elif fitted and fitted.contradicted_sign:
+            found.append("the sign that it gives the effect")
+        return found
+
+    @cached_property
+    def _from_sizes(self) -> Bounds | str | None:
+        """Bounds are on a difference by least squares, so they go with no other estimate."""
+        fitted = self.estimate
+        if not fitted or fitted.study.asked_method not in (None, "ols"):
+            return None
+        if fitted.scale != "difference" or fitted.base is not None:
+            return None
+        from dagovb.data.bounds import Bounds
+
+        return _or_why_not(Bounds.of, fitted.study)
 
     @cached_property
     def instruments(self) -> Instruments | None:
-        return instruments(self.dag, effect=self.effect) if self.check.obstacle else None
+        return instruments_for(self.question) if self.check.obstacle else None
 
     @cached_property
     def front_door(self) -> FrontDoor | None:
@@ -149,60 +215,59 @@ def analyze(
     data: pd.DataFrame | None = None,
     simulation: bool = True,
     seed: int = 0,
+    verbose: bool = False,
     **data_options: Any,
 ) -> Analysis:
-    """`data_options` go to `estimate`, which picks its own controls if none are named or marked."""
-    seed, checked = whole_number("seed", seed, 0), check(dag, controls, effect=effect)
-    found = Analysis(checked, controls is not None or bool(checked.controls), None)
+    """What to control for, which way the estimate is biased, and why: all of `dagovb analyze`.
+
+    Given `data`, it also estimates the effect and tests the DAG. Other keywords, such as
+    `columns=`, are then those of `estimate`, which picks its own controls if none are named.
+
+    >>> dag = dv.parse("u -> {x y} [+]  x -> y [+]", treatment="x", outcome="y")
+    >>> found = dv.analyze(dag)
+    >>> found.recommended, found.bias.sign
+    (('u',), '+')
+    """
+    seed = whole_number("seed", seed, 0)
     if data is not None:
-        found = _with_data(found, data, data_options)
+        found = _with_data(dag, controls, effect, data, data_options)
     elif data_options:
         raise DagovbError(f"{min(data_options)}= is not an option here, or it needs data.")
-    elif checked.obstacle and not found.named:
-        found = Analysis(check(dag, found.recommended, effect=effect), False, None)
-    if found.unordered:
-        return found
-    method = found.estimate.method if found.estimate else None
-    bias = predict_bias(found.dag, found.controls, effect=effect, method=method)
-    if found.estimate and (own := found.estimate.bias) and own.withheld and not bias.withheld:
-        bias = own  # a background can cost the verdict
-    has_claim = bias.direction != "undecided" or bias.withheld == "among the selected"
+    else:
+        found = _without_data(dag, controls, effect)
+    found, bias = replace(found, verbose=verbose), found.prediction
+    has_claim = bias.claim.gives_an_effect or (found.has_signs and bias.direction != "undecided")
     if not (simulation and found.has_signs and has_claim):
-        return replace(found, bias=bias)
+        return found
     tried = _or_why_not(verify_prediction, bias, seed=seed)
-    is_refuted = isinstance(tried, Verification) and tried.status == "contradicted"
-    return replace(found, bias=bias.withdrawn() if is_refuted else bias, simulation=tried)
+    if isinstance(tried, Verification) and tried.status == "contradicted":
+        bias = bias.withdrawn(_REFUTED)
+    return replace(found, prediction=bias, simulation=tried)
 
 
-def _with_data(found: Analysis, data: pd.DataFrame, options: dict[str, Any]) -> Analysis:
-    from dagovb.data.bounds import bounds
-    from dagovb.data.estimate import Estimate, estimate
-    from dagovb.data.local_tests import local_tests
-    from dagovb.data.matching.node_columns import NodeColumns
+def _without_data(dag: DAG, controls: Names | None, effect: Effect) -> Analysis:
+    checked = check(dag, controls, effect=effect)
+    named = controls is not None or bool(checked.controls)
+    question = checked.question
+    if checked.obstacle and not named:
+        checked = Check.of(question, tuple(sorted(best_available(question, question.allowed))))
+    return Analysis(checked, named, Prediction.of(checked.claim))
 
-    def taken_by(function: Callable[..., Any]) -> dict[str, Any]:
-        return {name: options[name] for name in options.keys() & signature(function).parameters}
 
-    dag, effect = found.dag, found.effect
-    fitted = estimate(dag, data, found.controls if found.named else None, effect=effect, **options)
-    if not isinstance(fitted, Estimate):
-        raise DagovbError("A report takes no instrument=. Pass it to estimate.")
-    nodes = NodeColumns(dag, data, options.get("columns"))
-    controls = found.controls if found.named else fitted.controls or ()
-    # From here on, a variable is binary if its column is.
-    checked = check(nodes.as_measured, controls, effect=effect)
-    testable = dag.replace(latent=dag.latent | nodes.absent)
-    wants_bounds = checked.obstacle and options.keys().isdisjoint({"method", "scale"})
-    return replace(
-        found,
-        check=checked,
-        unordered=nodes.behind_bias(controls, effect),
-        estimate=fitted,
-        tests=_or_why_not(local_tests, testable, data, **taken_by(local_tests)),
-        effect_bounds=_or_why_not(bounds, dag, data, effect=effect, **taken_by(bounds))
-        if wants_bounds and fitted.base is None
-        else None,
-    )
+def _with_data(
+    dag: DAG, controls: Names | None, effect: Effect, data: pd.DataFrame, options: dict[str, Any]
+) -> Analysis:
+    from dagovb.data.estimate import estimate
+
+    if options.get("instrument") is not None:
+        raise DagovbError("An analysis takes no instrument=. Pass it to estimate.")
+    known = signature(estimate).parameters
+    if unknown := sorted(options.keys() - known):
+        raise DagovbError(f"{unknown[0]}= is not an option here.{did_you_mean(unknown[0], known)}")
+    fitted = estimate(dag, data, controls, effect=effect, **options)
+    checked = Check.of(fitted.question, fitted.controls or ())
+    bias = fitted.choice.biases.get(checked.controls) or Prediction.of(checked.claim)
+    return Analysis(checked, fitted.study.controls is not None, bias, fitted)
 
 
 def _or_why_not(function: Callable[..., Part], *arguments: Any, **options: Any) -> Part | str:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, combinations, islice
 from typing import TYPE_CHECKING
 
-from dagovb.bias.prediction import Prediction, predict_bias
+from dagovb.bias.prediction import Prediction
 from dagovb.bias.step import Step, best_available
 from dagovb.bias.terms import Terms
 from dagovb.bias.verdict import definite_sign
@@ -16,11 +16,12 @@ from dagovb.errors import DagovbError
 from dagovb.graph.dag import DAG
 from dagovb.graph.node import Names
 from dagovb.model.estimand import Estimand
-from dagovb.reasoning.binary_rules import Method, Withheld, as_method, unbiased_set, withheld
+from dagovb.reasoning.adjustment import Method, Reason, as_method
+from dagovb.reasoning.claim import Claim, reliable_set
 from dagovb.reasoning.question import Question
 from dagovb.reasoning.reach import reach
 from dagovb.reasoning.separators import minimal_set
-from dagovb.reasoning.sets import smallest_set
+from dagovb.reasoning.sets import SmallestSet
 from dagovb.reasoning.target import Effect
 from dagovb.result import Result, frame
 
@@ -36,7 +37,7 @@ class Bracket(Result):
     """Control sets whose estimates lie below (`lower`) and above (`upper`) the true effect.
 
     A side that was not found is None, and the result is false if both are. `complete` is False
-    if the search was cut short. `withheld` says why binary variables rule out some bounds.
+    if the search was cut short. `withheld` says why some bounds may not be given.
     """
 
     question: Question
@@ -45,13 +46,17 @@ class Bracket(Result):
     complete: bool
     sets_tried: int
     method: Method
-    withheld: Withheld | None = None
+    reason: Reason | None = None
 
     words = "direction:bracket"
     facts = ("lower", "upper", "identified", "complete", "sets_tried", "withheld")
 
     def __bool__(self) -> bool:
         return self.lower is not None or self.upper is not None
+
+    @property
+    def withheld(self) -> str | None:
+        return self.reason.name if self.reason else None
 
     @property
     def identified(self) -> bool:
@@ -63,9 +68,7 @@ class Bracket(Result):
         """The bias of each side that was found, with its paths."""
         sides = {"lower": self.lower, "upper": self.upper}
         return {
-            side: predict_bias(
-                self.question.dag, controls, effect=self.question.target.effect, method=self.method
-            )
+            side: Prediction.of(Claim.of(self.question, sorted(controls), self.method))
             for side, controls in sides.items()
             if controls is not None
         }
@@ -97,24 +100,27 @@ def bracket(
     """
     question = Question.of(dag, effect)
     excluded = set(dag.known(exclude, "excluded node"))
+    if limit is not None and (not isinstance(limit, int) or limit < 1):
+        raise DagovbError(f"limit={limit!r} must be a whole number of sets, at least 1.")
+    return bracket_for(question, as_method(question, method), excluded, limit)
+
+
+def bracket_for(
+    question: Question, method: Method, excluded: Set[str], limit: int | None = None
+) -> Bracket:
+    allowed = question.allowed - excluded
+    if minimal_set(question, allowed=allowed) is not None:
+        smallest = SmallestSet.of(question.without(excluded))
+        valid = reliable_set(question, smallest, method, allowed)
+        claim = Claim.of(question, smallest if valid is None else valid, method, valid=True)
+        side = None if claim.reason else valid
+        return Bracket(question, side, side, True, 0, method, claim.reason)
+
     if limit is None:
         edges = sum(map(len, question.graph.parents.values()))
         limit = max(4, min(_SETS_TRIED, _EDGES_SEARCHED // max(edges, 1)))
-    elif not isinstance(limit, int) or limit < 1:
-        raise DagovbError(f"limit={limit!r} must be a whole number of sets, at least 1.")
-    estimator, allowed = as_method(question, method), question.allowed - excluded
-    is_adjustable = minimal_set(question, allowed=allowed) is not None
-    if question.selected_differ:
-        reason: Withheld = "among the selected" if is_adjustable else "selection"
-        return Bracket(question, None, None, True, 0, estimator, reason)
-    if is_adjustable:
-        unmeasured = (dag.latent | excluded) - {question.treatment, question.outcome}
-        smallest = smallest_set(dag.replace(latent=unmeasured), effect=effect)
-        valid = unbiased_set(question, smallest, estimator, allowed)
-        why = None if valid is not None else withheld(question, smallest, estimator, valid=True)
-        return Bracket(question, valid, valid, True, 0, estimator, why)
     found: dict[str, frozenset[str]] = {}
-    tried, complete, why = 0, True, None
+    tried, complete, reason = 0, True, None
     # With a noisy treatment, a set that closes every biasing path is the likeliest bound.
     closing = (
         minimal_set(question.unattenuated, allowed=allowed) if question.is_attenuated else None
@@ -125,19 +131,19 @@ def bracket(
         if len(found) == 2 or tried == limit:
             complete = len(found) == 2
             break
-        # What holds for one set of controls holds for every larger one.
-        if why := withheld(question, controls, estimator, valid=False):
+        claim = Claim.of(question, controls, method, valid=False)
+        reason = claim.reason or reason
+        # More controls can cut an unordered node off. Any other reason holds for larger sets too.
+        if claim.withheld not in (None, "unordered"):
             break
         tried += 1
-        if sign := definite_sign(Terms(Estimand.of(question, controls))):
+        if not claim.reason and (sign := definite_sign(Terms(Estimand.of(question, controls)))):
             found.setdefault(sign, controls)
     lower, upper = (
-        _tightened(question, found[sign], sign, relevant, estimator, limit)
-        if sign in found
-        else None
+        _tightened(question, found[sign], sign, relevant, method, limit) if sign in found else None
         for sign in "-+"
     )
-    return Bracket(question, lower, upper, complete, tried, estimator, why)
+    return Bracket(question, lower, upper, complete, tried, method, reason)
 
 
 def _tightened(
@@ -152,7 +158,7 @@ def _tightened(
     together = best_available(question, set(nodes))
 
     def is_tighter(other: frozenset[str]) -> bool:
-        if other == side or withheld(question, other, method, valid=False):
+        if other == side or Claim.of(question, other, method, valid=False).reason:
             return False
         if definite_sign(Terms(Estimand.of(question, other))) != sign:
             return False
@@ -173,7 +179,7 @@ def _tightened(
     return side
 
 
-def _relevant(question: Question, excluded: set[str]) -> list[str]:
+def _relevant(question: Question, excluded: Set[str]) -> list[str]:
     """The possible controls that some choice of the others links to the outcome.
 
     Bad controls are among them: a mediator's bias can be just what makes a lower bound.

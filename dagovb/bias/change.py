@@ -7,12 +7,12 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from dagovb.bias.step import Step
-from dagovb.bias.verdict import Direction, with_numbers
+from dagovb.bias.verdict import with_numbers
 from dagovb.errors import DagovbError
 from dagovb.graph.dag import DAG
 from dagovb.graph.node import Names
 from dagovb.model.linear import LinearModel
-from dagovb.reasoning.binary_rules import default_method, withheld
+from dagovb.reasoning.claim import Claim, Direction
 from dagovb.reasoning.question import Question
 from dagovb.reasoning.separators import is_valid
 from dagovb.result import Result, frame
@@ -60,8 +60,7 @@ class Change(Result):
     def valid_is_unbiased(self) -> bool:
         """Whether a valid set gives the effect here. Binary variables can prevent that."""
         sets = (self.controls, self.valid_before), (self.controls + self.add, self.valid_after)
-        method = default_method(self.question)
-        return not any(withheld(self.question, z, method, valid=True) for z, valid in sets if valid)
+        return not any(Claim.of(self.question, z, valid=True).reason for z, valid in sets if valid)
 
     def to_frame(self) -> pd.DataFrame:
         rows = [(node, self.pi[node], self.gamma[node]) for node in self.pi]

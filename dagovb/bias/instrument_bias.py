@@ -7,7 +7,8 @@ effect of the treatment. Below is its coefficient on the treatment.
 from dataclasses import dataclass, replace
 
 from dagovb.bias.verdict import judge_coefficient
-from dagovb.reasoning.binary_rules import withheld, withheld_with_background
+from dagovb.reasoning.adjustment import Reason
+from dagovb.reasoning.claim import Claim, Direction
 from dagovb.reasoning.open_paths import shortest_open_paths
 from dagovb.reasoning.paths import Path
 from dagovb.reasoning.question import Question
@@ -24,7 +25,7 @@ class InstrumentBias:
     if it is not `related` to the treatment, or if `leaks` lead from it to the outcome.
     """
 
-    sign: str | None
+    sign: Direction | None
     affected: frozenset[str]
     related: bool
     leaks: tuple[Path, ...]
@@ -40,7 +41,7 @@ def instrument_bias(
         return InstrumentBias(None, graph.named(affected), True, ())
     related = not separated(graph, node, x, given)
     walks, _ = shortest_open_paths(graph, node, y, given, _PATHS_SHOWN)
-    sign = "0" if related and not walks else None
+    sign: Direction | None = "0" if related and not walks else None
     # With one binary node at most, the covariances are those of a linear model with these signs.
     if related and walks and first_stage and len(question.binary_nodes([node, *controls])) < 2:
         without_effect = _without_effect(question)
@@ -50,18 +51,27 @@ def instrument_bias(
     return InstrumentBias(sign, frozenset(), related, tuple(Path.through(graph, w) for w in walks))
 
 
-def leaks_by_curves(
-    question: Question, node: str, controls: tuple[str, ...], *, has_background: bool
-) -> bool:
-    """Whether straight lines in the controls can leave a valid instrument tied to the outcome."""
-    reduced_form = replace(
-        _without_effect(question), target=replace(question.target, treatment=node)
-    )
-    rule = withheld_with_background if has_background else withheld
-    return rule(reduced_form, controls, "ols", valid=True) is not None
+def instrument_claim(
+    question: Question, node: str, controls: tuple[str, ...], bias: InstrumentBias
+) -> Claim:
+    """A valid instrument gives the effect if the reduced form does, and the effect is constant."""
+    if bias.sign != "0":
+        return Claim(question, controls, "ols", False, None, bias.sign or "undecided")
+    x, y = question.treatment, question.outcome
+    if question.effect_varies or question.dag.binary & {x, y}:
+        has_controls = controls or question.has_background
+        linear = " and its mean is linear in the controls" if has_controls else ""
+        why = (
+            "With binary variables this is a local effect, and need not be the average effect "
+            f"(ATE). It is the effect for those in the sample whose {x} responds to {node}, "
+            f"provided that {node} moves nobody's {x} the opposite way{linear}."
+        )
+        return Claim(question, controls, "ols", True, Reason("local", why, verdict="local"), "0")
+    reduced = replace(_without_effect(question), target=replace(question.target, treatment=node))
+    return replace(Claim.of(reduced, controls, "ols", valid=True), question=question, sign="0")
 
 
 def _without_effect(question: Question) -> Question:
     parents = question.back_door.parents
     edges = [edge for edge in question.dag.edges if edge.source in parents[edge.target]]
-    return replace(question, dag=question.dag.replace(edges=edges))
+    return question.asked_of(question.dag.replace(edges=edges))

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from dagovb.bias.equations import DirectedPaths
 from dagovb.bias.terms import SignedPath, Terms, edges_to_sign
-from dagovb.bias.verdict import Direction, Verdict, judge, with_numbers
+from dagovb.bias.verdict import Verdict, judge, with_numbers
 from dagovb.errors import DagovbError
 from dagovb.formats import to_text
 from dagovb.graph.dag import DAG
@@ -18,9 +18,9 @@ from dagovb.graph.node import Names
 from dagovb.graph.weight import SYMBOLS, Symbol
 from dagovb.model.estimand import Estimand
 from dagovb.model.linear import LinearModel
-from dagovb.reasoning.binary_rules import Method, Withheld, as_method, withheld
+from dagovb.reasoning.adjustment import Method, Reason, as_method
+from dagovb.reasoning.claim import Claim, Direction
 from dagovb.reasoning.question import Question
-from dagovb.reasoning.separators import is_valid
 from dagovb.reasoning.target import Effect
 from dagovb.result import Result, above, frame, plain_data
 
@@ -38,16 +38,12 @@ class Prediction(Result):
     """The sign of (coefficient on the treatment − true effect), over all models with these signs.
 
     `sign` is "+" (upward), "-" (downward), "0" (no bias), "ambiguous" (proved by `witnesses`) or
-    "undecided". That is either a search that ran out, or a verdict that binary variables make
-    unsafe, and then `withheld` says why. `method` is the estimator that the verdict is about.
+    "undecided". That is either a search that ran out, or a verdict that would be unsafe,
+    and then `withheld` says why. `method` is the estimator that the verdict is about.
     """
 
-    question: Question
-    controls: tuple[str, ...]
-    sign: Direction
+    claim: Claim
     verdict: Verdict = field(compare=False)
-    method: Method = "ols"
-    withheld: Withheld | None = None
 
     words = "direction:prediction"
     facts = (
@@ -55,6 +51,34 @@ class Prediction(Result):
         "effect_sign", "toward_zero", "edges_to_sign", "value", "true_effect", "coefficient",
         "method", "withheld", "paragraph",
     )  # fmt: skip
+
+    @classmethod
+    def of(cls, claim: Claim) -> Prediction:
+        """The claim, with the sign of its bias if that may be given."""
+        if claim.valid or claim.reason:
+            return cls(claim, Verdict(claim.sign))
+        verdict = judge(claim.question.dag, Terms(Estimand.of(claim.question, claim.controls)))
+        return cls(replace(claim, sign=verdict.sign), verdict)
+
+    @property
+    def question(self) -> Question:
+        return self.claim.question
+
+    @property
+    def controls(self) -> tuple[str, ...]:
+        return self.claim.controls
+
+    @property
+    def method(self) -> Method:
+        return self.claim.method
+
+    @property
+    def sign(self) -> Direction:
+        return self.claim.sign
+
+    @property
+    def withheld(self) -> str | None:
+        return self.claim.withheld
 
     @cached_property
     def estimand(self) -> Estimand:
@@ -166,7 +190,7 @@ class Prediction(Result):
     @property
     def valid(self) -> bool:
         """Whether the controls close every biasing path."""
-        return is_valid(self.question, self.controls)
+        return self.claim.valid
 
     @property
     def value(self) -> float | None:
@@ -228,9 +252,8 @@ class Prediction(Result):
         fits = all(map(math.isfinite, exact)) and (float(exact[0]) or not exact[0])
         return tuple(float(number) if fits else None for number in exact)
 
-    def withdrawn(self) -> Prediction:
-        """The same question with no verdict, for when a simulation has contradicted this one."""
-        return replace(self, sign="undecided", verdict=Verdict("undecided"), withheld="simulation")
+    def withdrawn(self, reason: Reason) -> Prediction:
+        return Prediction.of(self.claim.withdrawn(reason))
 
     def to_frame(self) -> pd.DataFrame:
         return frame([(str(path), path.sign) for path in self.paths], ["path", "sign"])
@@ -259,10 +282,6 @@ def predict_bias(
     college ← ability → earnings: (+)(+) = +
     """
     question = Question.of(dag, effect)
-    named, estimator = question.controls(controls), as_method(question, method)
-    valid = is_valid(question, named)
-    if reason := withheld(question, named, estimator, valid=valid):
-        verdict = Verdict("undecided")
-    else:
-        verdict = Verdict("0") if valid else judge(dag, Terms(Estimand.of(question, named)))
-    return Prediction(question, named, verdict.sign, verdict, estimator, reason)
+    return Prediction.of(
+        Claim.of(question, question.controls(controls), as_method(question, method))
+    )

@@ -12,7 +12,6 @@ from itertools import chain, islice, product
 from dagovb.bias.exact import Emphasis
 from dagovb.bias.terms import Term, Terms
 from dagovb.bias.verdict import (
-    Direction,
     Verdict,
     definite_sign,
     judge,
@@ -21,7 +20,8 @@ from dagovb.bias.verdict import (
 )
 from dagovb.graph.weight import SYMBOLS, UNKNOWN
 from dagovb.model.estimand import Estimand
-from dagovb.reasoning.binary_rules import change_is_withheld, default_method, withheld
+from dagovb.reasoning.binary_rules import change_is_withheld
+from dagovb.reasoning.claim import Claim, Direction
 from dagovb.reasoning.precision import amplifiers, as_added_control
 from dagovb.reasoning.question import Question
 from dagovb.reasoning.roles import classify
@@ -167,10 +167,10 @@ class Step:
     @cached_property
     def closer(self) -> bool | None:
         """True if the bias shrinks in size or stays, False if it grows, None if unknown."""
-        question, method = self.question, default_method(self.question)
+        question = self.question
         for controls in self.new, self.old:
             if is_valid(question, controls):
-                is_unbiased = not withheld(question, controls, method, valid=True)
+                is_unbiased = not Claim.of(question, controls, valid=True).reason
                 return controls is self.new if is_unbiased else None
         if not self.added:
             return True

@@ -11,10 +11,9 @@ from dagovb.graph.interchange import spelled_out
 from dagovb.graph.weight import DOWN, UNKNOWN, UP
 from dagovb.model.estimand import Estimand
 from dagovb.model.linear import LinearModel
+from dagovb.reasoning.claim import Direction
 from dagovb.reasoning.question import Question
 from dagovb.reasoning.reach import separated
-
-Direction = Literal["+", "-", "0", "ambiguous", "undecided"]
 
 _QUICK_STEPS = 1_000
 

@@ -5,7 +5,6 @@ import shutil
 import sys
 from argparse import Namespace
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any
 
 import dagovb as dv
@@ -20,23 +19,23 @@ _WIDEST_LINE = 100
 
 
 def analyze(given: Namespace) -> None:
-    from dagovb import analysis
     from dagovb.reporting import report
 
     if given.out:
         writer_for(given.out)  # refuse a wrong extension before the work
-    result = analysis.analyze(
+    result = dv.analyze(
         _graph(given),
         given.controls,
         effect=given.effect,
         data=_data(given) if given.data else None,
         simulation=not given.no_verify,
         seed=given.seed,
+        verbose=given.verbose,
         **_regression_options(given),
     )
     if given.out:
         report.Report(result).save(given.out)
-    _show(replace(result, verbose=given.verbose), given.json)
+    _show(result, given.json)
     _save_table(result.estimate, given)
 
 

@@ -3,27 +3,28 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
-from itertools import product
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pandas as pd
 
 from dagovb.bias.instrument_bias import instrument_bias
+from dagovb.data.estimate import by_adjustment, by_instrument
+from dagovb.data.matching.control_choice import Chooser
 from dagovb.data.matching.node_columns import Columns
-from dagovb.data.sample.common_sample import SampleOptions
-from dagovb.data.sample.inference import as_alpha
+from dagovb.data.sample.common_sample import Sample, SampleResult
 from dagovb.data.structural.model_fit import FitTest, ModelFit
-from dagovb.data.structural.study import Study, StudyResult
+from dagovb.data.structural.path_model import PathModel
 from dagovb.data.structural.what_if import Assumption, WhatIf
+from dagovb.data.study import Study
 from dagovb.errors import DagovbError
 from dagovb.formats import to_text
-from dagovb.graph.dag import DAG
+from dagovb.graph.dag import DAG, as_dag
 from dagovb.graph.node import Names
 from dagovb.model.extremes import EffectOf, End, SizeOf
-from dagovb.reasoning.instruments import instruments
-from dagovb.reasoning.precision import optimal_set
+from dagovb.reasoning.claim import Claim, reliable_set
+from dagovb.reasoning.instruments import instruments_for
 from dagovb.reasoning.question import Question
 from dagovb.reasoning.separators import is_valid, minimal_set
 from dagovb.reasoning.target import Effect, Target
@@ -52,18 +53,17 @@ class Disagreement(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Bounds(StudyResult, Tabulated):
+class Bounds(SampleResult, Tabulated):
     """The effect lies from `lower` to `upper` in every model that fits the statements and the data.
 
     If none reproduces the data's covariances exactly, these are the bounds at the nearest
     covariances that one does. They then mean little if the data have `contradicted` the DAG.
     """
 
-    question: Question
-    study: Study
+    model: PathModel
+    sample: Sample
     model_fit: ModelFit
     ends: tuple[End, End]
-    alpha: float
 
     words = "effect_bounds:bounds"
     tabulation = "bounds"
@@ -72,6 +72,32 @@ class Bounds(StudyResult, Tabulated):
         "weakly_identified", "simple", "rests_on", "repairs", "disagreement", "n", "dropped",
         "paragraph",
     )  # fmt: skip
+
+    @classmethod
+    def of(cls, study: Study) -> Bounds:
+        study.ends()
+        model = PathModel.of(study)
+        if (claim := _linear_claim(study)) and claim.reason:
+            raise DagovbError(
+                f"A linear model can miss {study.question} here. {claim.reason.why} estimate gives "
+                "what still holds."
+            )
+        fit = ModelFit.of(model.family(), model.covariances)
+        return cls(
+            model, model.sample, fit, fit.ends(EffectOf.of(study.question.target, fit.family))
+        )
+
+    @property
+    def study(self) -> Study:
+        return self.model.study
+
+    @property
+    def question(self) -> Question:
+        return self.study.question
+
+    @property
+    def alpha(self) -> float:
+        return self.study.alpha
 
     @property
     def lower(self) -> float:
@@ -125,18 +151,23 @@ class Bounds(StudyResult, Tabulated):
 
     @cached_property
     def pressed(self) -> tuple[Assumption, ...]:
-        """The stated signs and sizes that the data press against."""
-        return tuple(self.what_if.pressed_limits())
+        """The active constraints: the signs and sizes without which the data would fit better."""
+        return tuple(self.what_if.active_constraints())
 
     @property
-    def is_squeezed(self) -> bool:
-        """Whether the bounds are where they are only because the data press against a limit."""
+    def is_boundary_solution(self) -> bool:
+        """Whether the bounds are where they are only because a constraint is active."""
         noticeable = 0.1 * self._unit / math.sqrt(self.n)
         return any(
             not math.isclose(old, new, abs_tol=noticeable)
             for limit in self.pressed
             for old, new in ((self.lower, limit.lower), (self.upper, limit.upper))
         )
+
+    @property
+    def is_reportable(self) -> bool:
+        """Whether `lower` and `upper` may be given as the answer."""
+        return not (self.contradicted or self.weakly_identified or self.is_boundary_solution)
 
     @cached_property
     def repairs(self) -> tuple[Assumption, ...]:
@@ -151,14 +182,19 @@ class Bounds(StudyResult, Tabulated):
     @cached_property
     def spoilers(self) -> tuple[Assumption, ...]:
         """The `restoring` arrows with which the `simple` estimate would be biased."""
-        if (design := self._design) is None:
+        if (design := self._simple) is None:
             return ()
-        model, effect = self.study.model, self.question.target.effect
-        return tuple(
-            arrow
-            for arrow in self.restoring
-            if not _identifies(Question.of(model.with_edge(*arrow.edge[::2]), effect), *design)
-        )
+        question = Question(self.model.dag, self.question.target)
+        instrument = design.instrument and self.model.parts[design.instrument][0]
+        columns = tuple(c for node in design.controls for c in self.model.parts.get(node, ()))
+
+        def identifies(arrow: Assumption) -> bool:
+            repaired = question.asked_of(question.dag.with_edge(*arrow.edge[::2]))
+            if not instrument:
+                return is_valid(repaired, columns)
+            return instrument_bias(repaired, instrument, columns, None).sign == "0"
+
+        return tuple(arrow for arrow in self.restoring if not identifies(arrow))
 
     @cached_property
     def simple(self) -> SimpleEstimate | None:
@@ -166,30 +202,13 @@ class Bounds(StudyResult, Tabulated):
 
         There is none if every arrow that would restore the fit is one of its `spoilers`.
         """
-        if self._design is None or (self.restoring and self.restoring == self.spoilers):
-            return None
-        instrument, controls = self._design
-        x, y = self.question.treatment, self.question.outcome
-        names = [*controls, *filter(None, [instrument]), x, y]
-        edges = [*product(controls, names[len(controls) :]), (x, y)]
-        edges += [(instrument, x)] if instrument else []
-        model = DAG(edges, bidirected=[(x, y)] * bool(instrument), treatment=x, outcome=y)
-        study = replace(
-            self.study,
-            model=model,
-            parts={v: (v,) for v in names},
-            covariances=self.study.covariances.of(names),
-        )
-        alone = _bounds(Question.of(model), study, self.alpha)
-        low, high = alone._interval_by(instrument or x)[0]
-        estimate = alone.lower if alone.is_point and math.isfinite(high - low) else math.nan
-        return SimpleEstimate(instrument, controls, estimate, (low * self._unit, high * self._unit))
+        return None if self.restoring and self.restoring == self.spoilers else self._simple
 
     @cached_property
     def disagreement(self) -> Disagreement | None:
         """What is stated of the edge from treatment to outcome is never imposed, only compared."""
         ends = self.question.treatment, self.question.outcome
-        edge = next((edge for edge in self.question.dag.edges if edge.ends == ends), None)
+        edge = next((edge for edge in self.study.stated.edges if edge.ends == ends), None)
         is_index = ends[1] in self.question.dag.binary
         if edge is None or edge.weight == "?" or self.contradicted:
             return None
@@ -212,7 +231,7 @@ class Bounds(StudyResult, Tabulated):
     @property
     def is_standardised(self) -> bool:
         """Whether the data's own units are standard deviations, as in a table of correlations."""
-        covariances = self.study.covariances
+        covariances = self.model.covariances
         return bool((abs(covariances.sds**2 / covariances.kept - 1) < 0.02).all())
 
     @property
@@ -244,7 +263,7 @@ class Bounds(StudyResult, Tabulated):
 
     @cached_property
     def what_if(self) -> WhatIf:
-        return WhatIf(self.study, self.model_fit, self._effect, self.ends, self._unit)
+        return WhatIf(self.model, self.model_fit, self._effect, self.ends, self._unit)
 
     @property
     def _effect(self) -> EffectOf:
@@ -256,26 +275,49 @@ class Bounds(StudyResult, Tabulated):
         return units[self.question.outcome] / units[self.question.treatment]
 
     @cached_property
-    def _design(self) -> tuple[str | None, tuple[str, ...]] | None:
-        """The instrument, if one is needed, and the controls of the simplest way to the effect."""
-        model, effect = self.study.model, self.question.target.effect
-        if minimal_set(Question.of(model, effect)) is not None:
-            return None, tuple(sorted(optimal_set(model, effect=effect)))
-        found = instruments(model, effect=effect)
-        return (found[0].instrument, tuple(sorted(found[0].given))) if found else None
+    def _simple(self) -> SimpleEstimate | None:
+        """`estimate`'s own answer on these rows, with a valid set or else the first instrument."""
+        study = self.study.on_same_rows()
+        question = study.question.without(study.nodes.absent | study.set_aside)
+        try:
+            if minimal_set(question) is not None:
+                found = by_adjustment(study)
+            else:
+                named = (item.instrument for item in instruments_for(question))
+                single = next((v for v in named if len(self.model.parts[v]) == 1), None)
+                if single is None:
+                    return None
+                found = by_instrument(study, single)
+        except DagovbError:  # as for an instrument that has no relation to the treatment
+            return None
+        low, high = found.interval or (-math.inf, math.inf)
+        is_weak = found.instrument and math.isinf(high - low)
+        value = math.nan if is_weak or found.estimate is None else found.estimate
+        return SimpleEstimate(found.instrument, found.controls or (), value, (low, high))
 
     @cached_property
     def _interval(self) -> tuple[tuple[float, float], bool]:
-        return self._interval_by((self._design and self._design[0]) or self.question.treatment)
-
-    def _interval_by(self, driver: str) -> tuple[tuple[float, float], bool]:
+        instrument = self._simple and self._simple.instrument
+        driver = self.model.parts[instrument][0] if instrument else self.question.treatment
         return self.model_fit.interval(self._effect, self.ends, self.alpha, driver)
 
 
-def _identifies(question: Question, instrument: str | None, controls: tuple[str, ...]) -> bool:
-    if instrument is None:
-        return is_valid(question, controls)
-    return instrument_bias(question, instrument, controls, None).sign == "0"
+def _linear_claim(study: Study) -> Claim | None:
+    """The claim for least squares with valid controls, even if those could not be measured.
+
+    If that can miss the effect, so can the linear model that the bounds are about.
+    """
+    question = study.question
+    usable = question.allowed - study.nodes.absent - study.set_aside
+    if claim := Chooser(question, study.nodes, "ols").valid_set(usable):
+        return claim
+    exact = question.dag.with_nodes({node: {"reliability": None} for node in question.dag.noisy})
+    question = question.asked_of(exact)
+    every_node = question.graph.parents.keys() - question.forbidden - exact.selected
+    if (controls := minimal_set(question, allowed=every_node)) is None:
+        return None
+    controls = reliable_set(question, controls, "ols", every_node) or controls
+    return Claim.of(question, controls, "ols", valid=True)
 
 
 def bounds(
@@ -307,21 +349,9 @@ def bounds(
     >>> round(found.lower, 3), round(found.upper, 3)
     (0.031, 0.056)
     """
-    question, alpha = Question.of(dag, effect), as_alpha(alpha)
-    options = SampleOptions(treated, weights, cluster=cluster)
-    study = Study.of(dag, data, columns, background, options, n, effect)
-    x, y = question.treatment, question.outcome
-    if x in study.dag.binary and (curved := study.dag.binary & {y, *question.carriers}):
-        raise DagovbError(
-            f"{x!r} and {min(curved)!r} are both binary, and a linear model can then miss the "
-            "average effect in either direction. estimate gives the bounds that still hold, and "
-            'with scale="ratio" an E-value.'
-        )
-    if any(edge.ends == (x, y) for edge in dag.edges):
-        study = replace(study, model=study.model.with_edge(x, y, "?"))
-    return _bounds(question, study, alpha)
-
-
-def _bounds(question: Question, study: Study, alpha: float) -> Bounds:
-    fit = ModelFit.of(study.family(), study.covariances)
-    return Bounds(question, study, fit, fit.ends(EffectOf.of(question.target, fit.family)), alpha)
+    study = Study.of(
+        dag.replace(adjusted=()) if as_dag(dag).adjusted else dag, data, effect=effect,
+        columns=columns, background=background, alpha=alpha, treated=treated, weights=weights,
+        cluster=cluster, n=n,
+    )  # fmt: skip
+    return Bounds.of(study)

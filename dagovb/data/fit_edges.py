@@ -10,17 +10,18 @@ import pandas as pd
 
 from dagovb import limits
 from dagovb.data.matching.node_columns import Columns, treated_node
-from dagovb.data.sample.common_sample import SampleOptions
-from dagovb.data.sample.inference import as_alpha, critical_t
+from dagovb.data.sample.common_sample import Sample, SampleResult
+from dagovb.data.sample.inference import critical_t
 from dagovb.data.sample.variables import weighted_mean
 from dagovb.data.structural.identified import Identified, Pinned, identified
 from dagovb.data.structural.model_fit import FitTest, ModelFit
-from dagovb.data.structural.study import Study, StudyResult
+from dagovb.data.structural.path_model import PathModel
+from dagovb.data.study import Study
 from dagovb.formats import to_text
 from dagovb.graph.dag import DAG, as_dag
 from dagovb.graph.edge import Edge
 from dagovb.graph.node import Names
-from dagovb.result import Result, frame
+from dagovb.result import frame
 
 _UNKNOWN = Pinned(math.nan)
 
@@ -43,21 +44,26 @@ class FittedEdge(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class FittedEdges(StudyResult, Result):
+class FittedEdges(SampleResult):
     """`dag` is the `stated` DAG, with a number wherever the data give one."""
 
     stated: DAG
-    study: Study
+    model: PathModel
+    sample: Sample
     found: Identified
     alpha: float
 
     words = "fitted_edges:fitted_edges"
     facts = ("edges", "contradicted", "p_value", "test", "correlated_roots", "n", "dropped")
 
+    @property
+    def study(self) -> Study:
+        return self.model.study
+
     @cached_property
     def edges(self) -> tuple[FittedEdge, ...]:
         """A node of labels, or of several columns, has a row for each of its columns."""
-        parts = {v: (v,) for v in self.stated.nodes} | dict(self.study.parts)
+        parts = {v: (v,) for v in self.stated.nodes} | dict(self.model.parts)
         # No one number is the effect on a node of several columns.
         targets = {v: found[0] if len(found) == 1 else v for v, found in parts.items()}
         return tuple(
@@ -75,18 +81,14 @@ class FittedEdges(StudyResult, Result):
         nodes = {v: stated.attributes_of(v) for v in stated.nodes}
         edges = [self._numbered("edge", e, e.target not in self.on_index) for e in stated.edges]
         links = [self._numbered("link", e, e.ends not in self.oversized) for e in stated.bidirected]
-        for node in stated.binary - self.study.dag.binary:
+        for node in stated.binary - self.study.nodes.graph.binary:
             nodes[node]["kind"] = "linear"
         for link in links:  # a number c on <-> adds |c| to the variance of both ends
             for end in link.ends:
                 noises[end] -= math.nan if link.known.number is None else abs(link.known.number)
-        means, weights = (
-            dict.fromkeys(stated.latent, 0.0),
-            self.sample.row_weights if self.sample else None,
-        )
-        means |= {
-            v: float(weighted_mean(c.values, weights)[0]) for v, c in self.study.columns.items()
-        }
+        means = dict.fromkeys(stated.latent, 0.0)
+        for name, column in () if self.sample.published else self.model.columns.items():
+            means[name] = float(weighted_mean(column.values, self.sample.row_weights)[0])
         intercepts = {v: means.get(v, math.nan) for v in stated.nodes}
         for edge in (edge for edge in edges if not edge.known.is_zero):
             slope = self._value("edge", *edge.ends).value
@@ -99,7 +101,7 @@ class FittedEdges(StudyResult, Result):
     @cached_property
     def on_index(self) -> frozenset[str]:
         """The nodes marked binary, on whose edges a number would be read as log-odds."""
-        return self.stated.binary & self.study.dag.binary
+        return self.stated.binary & self.study.nodes.graph.binary
 
     @cached_property
     def oversized(self) -> tuple[tuple[str, str], ...]:
@@ -118,11 +120,11 @@ class FittedEdges(StudyResult, Result):
     @cached_property
     def correlated_roots(self) -> tuple[tuple[str, str], ...]:
         """The measured nodes without parents that are clearly correlated, unlike in `dag`."""
-        parts, parents = self.study.parts, self.stated.structure.parents
+        parts, parents = self.model.parts, self.stated.structure.parents
         roots = [(v, column) for v in parts if not parents[v] for column in parts[v]]
         pairs = [(a, b) for a, b in combinations(roots, 2) if a[0] != b[0]]
         hurdle = critical_t(self._df, self.alpha / 2 / max(len(pairs), 1))
-        found = self.study.covariances
+        found = self.model.covariances
         clear = (
             (u, v)
             for (u, a), (v, b) in pairs
@@ -134,10 +136,10 @@ class FittedEdges(StudyResult, Result):
     def test(self) -> FitTest | None:
         """The test of the whole DAG. None if it has more nodes or edges than that allows."""
         try:
-            family = self.study.family()
+            family = self.model.family()
         except limits.TooMany:
             return None
-        return ModelFit.of(family, self.study.covariances).test
+        return ModelFit.of(family, self.model.covariances).test
 
     @property
     def p_value(self) -> float | None:
@@ -156,8 +158,8 @@ class FittedEdges(StudyResult, Result):
 
     @property
     def _df(self) -> int:
-        clusters = self.sample and self.sample.cluster_count
-        return clusters - 1 if clusters else self.study.covariances.df
+        clusters = self.sample.cluster_count
+        return clusters - 1 if clusters else self.model.covariances.df
 
     @property
     def _noises(self) -> dict[str, float]:
@@ -165,39 +167,39 @@ class FittedEdges(StudyResult, Result):
 
     def _value(self, kind: str, a: str, b: str) -> Pinned:
         """A node without a column has no units, so nothing that touches it has a value."""
-        if {a, b} & (self.study.absent | self.study.incomplete):
+        if {a, b} & (self.study.nodes.absent | self.study.set_aside):
             return _UNKNOWN
         ends = (min(a, b), max(a, b)) if kind == "link" else (a, b)
         return self.found.values.get((kind, ends), _UNKNOWN)
 
     def _fitted(self, kind: str, edge: Edge, a: str, b: str) -> FittedEdge:
         value, se = self._value(kind, a, b)
-        sample, column = self.sample, self.study.columns.get(a)
-        if sample and (sample.cluster_count == 2 or (column and sample.hides_noise_of(column))):
+        sample, column = self.sample, self.model.columns.get(a)
+        if sample.cluster_count == 2 or (column and sample.hides_noise_of(column)):
             se = math.nan
-        causes = len(self.study.model.structure.parents.get(b, ()))
-        df = self._df if sample and sample.clusters else self._df - causes
+        causes = len(self.model.dag.structure.parents.get(b, ()))
+        df = self._df if sample.clusters else self._df - causes
         margin = critical_t(max(df, 1), self.alpha / 2) * se
         stated = edge.known.sign_only if edge.target in self.on_index else edge.known
         unit = 1.0
         if stated.standardised:
-            sds = [self.study.sd(end) for end in (a, b)]
+            sds = [self.model.sd(end) for end in (a, b)]
             unit = sds[1] * sds[0] ** (-1 if kind == "edge" else 1)
         is_opposed = value + margin < stated.low * unit or value - margin > stated.high * unit
-        is_opposed &= self.study.unsigned.isdisjoint(edge.ends)
+        is_opposed &= self.study.unordered.isdisjoint(edge.ends)
         arrow = "→" if kind == "edge" else "↔"
         low, high = value - margin, value + margin
         return FittedEdge(a, arrow, b, value, se, low, high, edge.weight, bool(is_opposed))
 
     def _numbered(self, kind: str, edge: Edge, is_statable: bool) -> Edge:
         value = self._value(kind, *edge.ends).value
-        is_statable = is_statable and self.study.unsigned.isdisjoint(edge.ends)
+        is_statable = is_statable and self.study.unordered.isdisjoint(edge.ends)
         return edge._replace(weight=value) if is_statable and not math.isnan(value) else edge
 
     def _equation(self, node: str, intercept: float, noise: float) -> dict[str, float | None]:
         """The attributes that give a node the data's mean and variance."""
         is_root = not self.stated.structure.parents[node]
-        if node in self.study.unsigned or (is_root and node in self.stated.latent):
+        if node in self.study.unordered or (is_root and node in self.stated.latent):
             return {}
         if node in self.on_index:
             if not (is_root and 0 < intercept < 1):
@@ -235,18 +237,15 @@ def fit_edges(
     >>> round(dv.predict_bias(fitted.dag).value, 4)
     0.0207
     """
-    dag, alpha = as_dag(dag), as_alpha(alpha)
+    dag = as_dag(dag)
 
-    def unstated(edge: Edge) -> Edge:
-        is_imposed = edge.known.is_zero or not dag.latent.isdisjoint(edge.ends)
-        return edge if is_imposed else edge._replace(weight="?")
+    def imposed(edge: Edge) -> str | float:
+        return edge.weight if edge.known.is_zero or not dag.latent.isdisjoint(edge.ends) else "?"
 
-    loose = dag.replace(
-        edges=map(unstated, dag.edges),
-        bidirected=map(unstated, dag.bidirected),
-        treatment=treated_node(dag, treated),
-        outcome=None,
-    )
-    options = SampleOptions(treated, weights, cluster=cluster)
-    study = Study.of(loose, data, columns, background, options, n, effect=None)
-    return FittedEdges(dag, study, identified(study), alpha)
+    loose = dag.with_weights(imposed).replace(treatment=treated_node(dag, treated), outcome=None)
+    study = Study.of(
+        loose, data, effect=None, columns=columns, background=background, alpha=alpha,
+        treated=treated, weights=weights, cluster=cluster, n=n,
+    )  # fmt: skip
+    model = PathModel.of(study)
+    return FittedEdges(dag, model, model.sample, identified(model), study.alpha)

@@ -4,23 +4,34 @@ from __future__ import annotations
 
 import io
 from base64 import b64encode
-from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import dagovb as dv
 from dagovb.bias.prediction import Prediction
 from dagovb.errors import DagovbError
+from dagovb.reasoning.claim import Claim
+from dagovb.reasoning.question import Question
 from dagovb.reasoning.target import Effect
 from dagovb.render import html
-from dagovb.render.blocks import Answer, Block, Bullets, Heading
+from dagovb.render.blocks import Answer, Bullets
 from dagovb.render.phrases import listing, number
-from dagovb.result import Result, plain_data
-from dagovb.wording import captions, controls, direction, estimates, simulations
+from dagovb.result import plain_data
+from dagovb.simulation.verification import verify_prediction
+from dagovb.wording import (
+    captions,
+    controls,
+    direction,
+    node_roles,
+    overview,
+    simulations,
+)
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from dagovb.data.matching.node_columns import Columns
 
 Reply = dict[str, Any]
 
@@ -33,10 +44,6 @@ class _BeforeSizes(Prediction):
     sized = None
     why_no_range = ""
 
-    @classmethod
-    def of(cls, bias: Prediction) -> Prediction:
-        return cls(**{field.name: getattr(bias, field.name) for field in fields(bias)})
-
 
 @dataclass(frozen=True)
 class Answers:
@@ -45,25 +52,27 @@ class Answers:
     dag: dv.DAG
     effect: Effect
     data: pd.DataFrame | None
+    columns: Columns | None = None
 
     def verdict(self) -> Reply:
-        return _verdict(_BeforeSizes.of(self._bias()))
+        return _verdict(_BeforeSizes.of(self._claim()))
 
     def reasons(self) -> Reply:
-        return _reasons(_BeforeSizes.of(self._bias()))
+        return _reasons(_BeforeSizes.of(self._claim()))
 
     def range(self) -> Reply:
         """The verdict and its reasons again, once the sizes are allowed for."""
-        bias = self._bias()
-        ends = bias.sized.ends if bias.sized else ()
+        bias = Prediction.of(self._claim())
+        ends = bias.sized.ends if bias.sized else self._range_from_data() or ()
         labels = [number(end, 3).replace("-", "−").replace("inf", "∞") for end in ends]
         unit = " SD" if bias.sized and bias.sized.is_standardised else ""
         bar = {"range": plain_data(ends), "label": " to ".join(dict.fromkeys(labels)) + unit}
         return _verdict(bias) | _reasons(bias) | bar
 
     def advice(self) -> Reply:
-        check = dv.check(self.dag, effect=self.effect)
-        sets = dv.adjustment_sets(self.dag, effect=self.effect).showing(_MOST_SETS)
+        question = self._question()
+        check = dv.Check.of(question, question.controls(None))
+        sets = dv.adjustment_sets(question.dag, effect=self.effect).showing(_MOST_SETS)
         faults = [Bullets(lines)] if (lines := controls.faults(check)) else []
         offers = {found: listing(found) or "no controls" for found in sets.first}
         return {
@@ -71,13 +80,13 @@ class Answers:
             "repair": sorted(check.repair.controls) if check.repair else None,
             "sets": [{"nodes": sorted(found), "text": text} for found, text in offers.items()],
             "more": sets.has_more,
-            "roles": dv.classify(self.dag).to_html(),
+            "roles": html.render(node_roles.for_target(dv.classify(self.dag), question)),
         }
 
     def simulation(self) -> Reply:
         from matplotlib.figure import Figure
 
-        result = dv.verify(self._bias().question.dag, effect=self.effect, progress=False)
+        result = verify_prediction(Prediction.of(self._claim()), seed=0, progress=False)
         figure, image = Figure(figsize=(7, 4), layout="constrained"), io.BytesIO()
         result.plot(figure.subplots())
         figure.savefig(image, format="png", dpi=160)
@@ -88,52 +97,45 @@ class Answers:
         }
 
     def evidence(self) -> Reply:
-        """What the data say. One part may fail, and the others stand."""
-        dag, data, effect = self.dag, self.data, self.effect
-        if data is None:
+        if self.data is None:
             raise DagovbError("There are no data. Start the editor with a data file.")
-        blocks: list[Block] = []
-
-        def add(title: str, result: Callable[[], Result]) -> bool:
-            try:
-                blocks.extend([Heading(title), *result().explain()])
-            except DagovbError as error:
-                blocks.extend([Heading(title), str(error)])
-                return False
-            return True
-
-        # An estimate that is off makes no use of the sizes, so the bounds take its place.
-        can_bound = dag.noisy or (dag.sizes and not dv.check(dag, effect=effect))
-        if not (can_bound and add("Bounds", lambda: dv.bounds(dag, data, effect=effect))):
-            add("Estimate", lambda: dv.estimate(dag, data, sorted(_controls(dag)), effect=effect))
-        add("Tests of the DAG", lambda: dv.local_tests(dag, data))
-        return {"html": html.render(blocks)}
+        return {"html": html.render(overview.evidence(self._analysis(simulation=False)))}
 
     def export(self, format: str) -> bytes:
         if format == "html":
-            chosen = sorted(_controls(self.dag))
-            report = dv.report(self.dag, chosen, data=self.data, effect=self.effect)
-            return report.to_html().encode()
+            return dv.Report(self._analysis(simulation=True)).to_html().encode()
         diagram = dv.draw(self.dag, effect=self.effect)
         return diagram.to_tikz().encode() if format == "tex" else diagram.render(format)
 
-    def _bias(self) -> Prediction:
-        """With data, a variable is binary if its column is, as it is in a report."""
-        dag, unordered = self.dag, frozenset[str]()
+    def _analysis(self, *, simulation: bool) -> dv.Analysis:
+        options: dict[str, Any] = {"columns": self.columns} if self.data is not None else {}
+        controls = sorted(self.dag.adjusted - {*self.dag.treatments, *self.dag.outcomes})
+        return dv.analyze(
+            self.dag, controls, effect=self.effect, data=self.data, simulation=simulation, **options
+        )
+
+    def _question(self) -> Question:
+        """With data it is the study's, as in a report."""
         if self.data is not None:
-            from dagovb.data.matching.node_columns import NodeColumns
+            from dagovb.data.study import Study
 
             with suppress(DagovbError):  # `evidence` says what is wrong with the columns
-                nodes = NodeColumns(dag, self.data, None)
-                unordered = nodes.behind_bias(tuple(_controls(dag)), self.effect)
-                dag = nodes.as_measured
-        if unordered:
-            raise DagovbError(estimates.no_direction(unordered))
-        return dv.predict_bias(dag, effect=self.effect)
+                return Study.of(
+                    self.dag, self.data, effect=self.effect, columns=self.columns
+                ).question
+        return Question.of(self.dag, self.effect)
 
+    def _claim(self) -> Claim:
+        question = self._question()
+        return Claim.of(question, question.controls(None))
 
-def _controls(dag: dv.DAG) -> frozenset[str]:
-    return dag.adjusted - {*dag.treatments, *dag.outcomes}
+    def _range_from_data(self) -> tuple[float, float] | None:
+        if self.data is None or not self.dag.sizes:
+            return None
+        try:
+            return self._analysis(simulation=False).bias_range
+        except DagovbError:  # as above
+            return None
 
 
 def _verdict(bias: Prediction) -> Reply:

@@ -83,8 +83,8 @@ def independencies(dag: DAG) -> Independencies:
         "Ask d_separated about the pairs that matter.",
     )
     # Selection ties its causes together, so they come first.
-    tied = graph.ancestors(dag.selected)
-    order = graph.in_order(observed & tied) + graph.in_order(observed - tied)
+    selecting = graph.ancestors(dag.selected)
+    order = graph.in_order(observed & selecting) + graph.in_order(observed - selecting)
     columns = [graph.columns.get(node, node) for node in order]
     usable, found = set(columns), []
     for index, b in enumerate(columns):

@@ -56,8 +56,11 @@ def instruments(dag: DAG, *, effect: Effect = "total") -> Instruments:
     >>> list(dv.instruments(dag))
     [z, controlling for w]
     """
-    question = Question.of(dag, effect)
-    graph, x, y = question.back_door, question.treatment, question.outcome
+    return instruments_for(Question.of(dag, effect))
+
+
+def instruments_for(question: Question) -> Instruments:
+    dag, graph, x, y = question.dag, question.back_door, question.treatment, question.outcome
     if not dag.selected.isdisjoint(question.forbidden):
         return Instruments((), question)
     related = graph.descendants(graph.ancestors([x, y, *dag.selected]))
@@ -79,5 +82,4 @@ def needed_instruments(question: Question) -> dict[str, frozenset[str]]:
     """Each instrument with its controls, if no control set is valid. Otherwise none is needed."""
     if minimal_set(question) is not None:
         return {}
-    found = instruments(question.dag, effect=question.target.effect)
-    return {item.instrument: item.given for item in found}
+    return {item.instrument: item.given for item in instruments_for(question)}

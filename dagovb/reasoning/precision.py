@@ -38,6 +38,16 @@ class OptimalSet(NodeSet):
     words = "controls:optimal_set"
     facts = ("controls", "best_among", "withheld")
 
+    @classmethod
+    def of(cls, question: Question) -> "OptimalSet":
+        some_valid_set(question)
+        graph, y, selected = question.back_door, question.outcome, question.dag.selected
+        ancestors = graph.ancestors([question.treatment, y, *selected])
+        boundary = question.blockers & side_of(graph, y, question.blockers | selected, ancestors)
+        # Proxies of a latent cause of the outcome are not ancestors, yet may help.
+        harmless = boundary | _harmless(question, boundary | selected)
+        return cls(question, graph.named(harmless & _connected(question, y, harmless | selected)))
+
     @cached_property
     def best_among(self) -> Rivals:
         question, graph = self.question, self.question.graph
@@ -61,14 +71,7 @@ def optimal_set(dag: DAG, *, effect: Effect = "total") -> OptimalSet:
     >>> sorted(dv.optimal_set(dv.parse("g -> p -> d -> y  {g w} -> y", treatment="d", outcome="y")))
     ['g', 'w']
     """
-    question = Question.of(dag, effect)
-    some_valid_set(question)
-    graph, y, selected = question.back_door, question.outcome, question.dag.selected
-    ancestors = graph.ancestors([question.treatment, y, *selected])
-    boundary = question.blockers & side_of(graph, y, question.blockers | selected, ancestors)
-    # Proxies of a latent cause of the outcome are not ancestors, yet may help.
-    harmless = boundary | _harmless(question, boundary | selected)
-    return OptimalSet(question, graph.named(harmless & _tied(question, y, harmless | selected)))
+    return OptimalSet.of(Question.of(dag, effect))
 
 
 def wasteful(question: Question, controls: Iterable[str]) -> frozenset[str]:
@@ -77,8 +80,8 @@ def wasteful(question: Question, controls: Iterable[str]) -> frozenset[str]:
     Dropping any or all of them leaves the set valid, and never raises the variance.
     """
     given = question.conditioned(tuple(controls))
-    idle = given - _tied(question, question.outcome, given) - question.dag.selected
-    return question.graph.named(idle & _tied(question, question.treatment, given - idle))
+    idle = given - _connected(question, question.outcome, given) - question.dag.selected
+    return question.graph.named(idle & _connected(question, question.treatment, given - idle))
 
 
 def helpful(question: Question, controls: Iterable[str]) -> frozenset[str]:
@@ -91,7 +94,7 @@ def helpful(question: Question, controls: Iterable[str]) -> frozenset[str]:
     dropped = question.graph.measured(wasteful(question, named))
     kept = question.conditioned(named) - dropped
     unrelated = _harmless(question, kept) - reach(question.back_door, dropped, kept).nodes
-    return question.graph.named(unrelated & _tied(question, question.outcome, kept))
+    return question.graph.named(unrelated & _connected(question, question.outcome, kept))
 
 
 def amplifiers(
@@ -105,21 +108,21 @@ def amplifiers(
     if not given.isdisjoint(question.forbidden):
         # The back-door graph no longer describes such a regression, and nothing is proved.
         return frozenset()
-    tied_to_outcome = _tied(question, question.outcome, given)
-    if question.treatment not in tied_to_outcome and not question.is_attenuated:
+    near_outcome = _connected(question, question.outcome, given)
+    if question.treatment not in near_outcome and not question.is_attenuated:
         return frozenset()
-    idle = given - tied_to_outcome - question.dag.selected
+    idle = given - near_outcome - question.dag.selected
     if repaired is not None:
         after = question.conditioned(repaired)
-        idle -= after & _tied(question, question.outcome, after)
-    return question.graph.named(idle & _tied(question, question.treatment, given))
+        idle -= after & _connected(question, question.outcome, after)
+    return question.graph.named(idle & _connected(question, question.treatment, given))
 
 
 def as_added_control(question: Question, controls: Iterable[str] = ()) -> dict[str, str]:
     """What adding one node to the controls does in every linear model, wherever that is proved.
 
-    A node that is tied to both ends shrinks the bias if some one node U cuts it off from both, and
-    them from each other. The bias is then αγσ² / (α²σ² + v), where σ² is what is left of the
+    A node that is related to both ends shrinks the bias if some one node U cuts it off from both,
+    and them from each other. The bias is then αγσ² / (α²σ² + v), where σ² is what is left of the
     variance of U, α and γ are the slopes of the ends on U, and v is the rest of the treatment's
     variance. The control lowers σ² and changes nothing else.
     """
@@ -130,7 +133,7 @@ def as_added_control(question: Question, controls: Iterable[str] = ()) -> dict[s
     nodes = set(graph.measured(question.dag.nodes)) - question.forbidden - given
     nodes -= graph.measured([x, y])
     from_x = reach(graph, [x], given)
-    near_x, near_y = nodes & from_x.nodes, nodes & _tied(question, y, given)
+    near_x, near_y = nodes & from_x.nodes, nodes & _connected(question, y, given)
     is_biased = y in from_x or question.is_attenuated
     found = {
         "nothing": nodes - near_x - near_y,
@@ -141,14 +144,14 @@ def as_added_control(question: Question, controls: Iterable[str] = ()) -> dict[s
     }
     path = from_x.walk_to(y) if y in from_x and not question.is_attenuated else []
     for cut in path[1:-1][:_MOST_CUTS_TRIED]:
-        beside_x = _tied(question, x, given | {cut})
+        beside_x = _connected(question, x, given | {cut})
         if y not in beside_x:
-            beside_y = _tied(question, y, given | {cut})
+            beside_y = _connected(question, y, given | {cut})
             found["shrinks bias"] |= near_x & near_y - beside_x - beside_y
     return {node: effect for effect, members in found.items() for node in graph.named(members)}
 
 
-def _tied(question: Question, node: str, given: Set[str]) -> set[str]:
+def _connected(question: Question, node: str, given: Set[str]) -> set[str]:
     """What is connected to `node` in the back-door graph, given all else in `given`."""
     return reach(question.back_door, [node], given).nodes
 
@@ -161,7 +164,7 @@ def _harmless(question: Question, given: Set[str]) -> frozenset[str]:
     """
     affected = question.graph.descendants([question.outcome])
     usable = question.graph.measured(question.allowed - (question.dag.noisy & question.dag.binary))
-    return usable - given - affected - _tied(question, question.treatment, given)
+    return usable - given - affected - _connected(question, question.treatment, given)
 
 
 @dataclass(frozen=True, repr=False, eq=False)

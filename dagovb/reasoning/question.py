@@ -18,10 +18,17 @@ class Question:
 
     A control set is valid when, together with the selected nodes, it holds nothing `forbidden`
     and d-separates treatment from outcome in the `back_door` graph (Perković et al. 2018).
+
+    Data can show more than the DAG does. `vectors` are the nodes that are unordered or have several
+    columns, and `curves` are those of them that are one column and its powers. If it
+    `has_background`, columns that are no nodes are held fixed too.
     """
 
     dag: DAG
     target: Target
+    vectors: frozenset[str] = frozenset()
+    curves: frozenset[str] = frozenset()
+    has_background: bool = False
 
     @classmethod
     def of(cls, dag: DAG, effect: str = "total") -> "Question":
@@ -46,6 +53,14 @@ class Question:
         """The same question, if these nodes had not been measured."""
         hidden = self.dag.latent | (unmeasured - {self.treatment, self.outcome})
         return self if hidden == self.dag.latent else self.asked_of(self.dag.replace(latent=hidden))
+
+    @cached_property
+    def with_background_as_node(self) -> tuple["Question", str]:
+        """The background as one continuous cause of every observed node, and that node's name."""
+        dag = self.dag
+        name = max(dag.nodes, key=len) + "'"
+        edges = [*dag.edges, *((name, node) for node in dag.observed if node not in dag.selected)]
+        return replace(self, dag=dag.replace(edges=edges), has_background=False), name
 
     @cached_property
     def graph(self) -> Structure:
@@ -96,6 +111,16 @@ class Question:
     def forbidden(self) -> set[str]:
         """The nodes that no valid set contains."""
         return self.graph.descendants(self.carriers) | {self.treatment, self.outcome}
+
+    def why_forbidden(self, node: str) -> str:
+        """What a `forbidden` node is."""
+        if node in self._after_outcome:
+            return "descendant of the outcome"
+        return "mediator" if node in self.carriers else "descendant of a mediator"
+
+    @cached_property
+    def _after_outcome(self) -> set[str]:
+        return self.graph.descendants([self.outcome])
 
     @cached_property
     def back_door(self) -> Structure:

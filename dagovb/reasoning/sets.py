@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any, Self
 from dagovb.errors import DagovbError
 from dagovb.graph.dag import DAG
 from dagovb.graph.node import Names
-from dagovb.reasoning.binary_rules import Withheld, default_method, withheld
+from dagovb.reasoning.claim import Claim
 from dagovb.reasoning.paths import Path
 from dagovb.reasoning.question import Question
 from dagovb.reasoning.reach import reach
@@ -43,9 +43,13 @@ class NodeSet(Result, frozenset[str]):
         return frozenset(self)
 
     @property
-    def withheld(self) -> Withheld | None:
-        """Why binary variables keep these controls from being sure to give the effect."""
-        return withheld(self.question, self, default_method(self.question), valid=True)
+    def claim(self) -> Claim:
+        return Claim.of(self.question, sorted(self), valid=True)
+
+    @property
+    def withheld(self) -> str | None:
+        """Why these controls are not sure to give the effect."""
+        return self.claim.withheld
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.question, frozenset(self))
@@ -87,6 +91,11 @@ class SmallestSet(NodeSet):
     words = "controls:smallest_set"
     facts = ("controls", "withheld")
 
+    @classmethod
+    def of(cls, question: Question) -> SmallestSet:
+        minimal = some_valid_set(question)
+        return cls(question, minimal if len(minimal) < 2 else minimum_set(question))
+
 
 def adjustment_sets(
     dag: DAG, *, effect: Effect = "total", include: Names | None = (), exclude: Names | None = ()
@@ -117,9 +126,7 @@ def smallest_set(dag: DAG, *, effect: Effect = "total") -> SmallestSet:
     >>> sorted(dv.smallest_set(dag))
     ['r']
     """
-    question = Question.of(dag, effect)
-    minimal = some_valid_set(question)
-    return SmallestSet(question, minimal if len(minimal) < 2 else minimum_set(question))
+    return SmallestSet.of(Question.of(dag, effect))
 
 
 def some_valid_set(question: Question) -> frozenset[str]:

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING
 from dagovb.graph.dag import DAG
 from dagovb.graph.node import Names
 from dagovb.reasoning import precision
-from dagovb.reasoning.binary_rules import Method, Withheld, default_method, withheld
+from dagovb.reasoning.adjustment import Method, default_method
+from dagovb.reasoning.claim import Claim
 from dagovb.reasoning.open_paths import shortest_open_paths
 from dagovb.reasoning.paths import Path
 from dagovb.reasoning.question import Question
@@ -47,25 +48,25 @@ class Check(Result):
     def method(self) -> Method:
         return default_method(self.question)
 
+    @classmethod
+    def of(cls, question: Question, controls: tuple[str, ...]) -> Check:
+        return cls(question, controls, is_valid(question, controls))
+
     @cached_property
-    def withheld(self) -> Withheld | None:
-        """Why binary variables keep even this valid set from being sure to give the effect."""
-        if not self.valid:
-            return None
-        return withheld(self.question, self.controls, self.method, valid=True)
+    def claim(self) -> Claim:
+        return Claim.of(self.question, self.controls, valid=self.valid)
+
+    @property
+    def withheld(self) -> str | None:
+        """Why even this valid set is not sure to give the effect."""
+        return self.claim.withheld if self.valid else None
 
     @cached_property
     def offending(self) -> dict[str, str]:
         """Each control, selected node or noisy treatment that causes a bias, with what it is."""
         question, graph = self.question, self.question.graph
         given = question.dag.selected.union(self.controls)
-        after_outcome = graph.descendants([question.outcome])
-        faults = {
-            node: "descendant of the outcome" if node in after_outcome
-            else "mediator" if node in question.carriers
-            else "descendant of a mediator"
-            for node in given & question.forbidden
-        }  # fmt: skip
+        faults = {node: question.why_forbidden(node) for node in given & question.forbidden}
         colliders = {node for path in self.open_paths for node in path.colliders}
         openers = graph.descendants(colliders - given) & given
         suspects = self.repair.drop if self.repair else frozenset()
@@ -128,11 +129,11 @@ class Check(Result):
         return precision.amplifiers(self.question, self.controls, repaired)
 
     def _if_safe(self, advice: Callable[..., frozenset[str]]) -> frozenset[str]:
-        """Advice on precision, unless binary variables would make the new set unreliable."""
+        """Advice on precision, unless the new set would lose its verdict."""
         if not self.valid:
             return frozenset()
         nodes = advice(self.question, self.controls)
-        after = withheld(self.question, nodes ^ set(self.controls), self.method, valid=True)
+        after = Claim.of(self.question, nodes ^ set(self.controls), valid=True).withheld
         return nodes if after in (None, self.withheld) else frozenset()
 
     @cached_property
@@ -172,8 +173,7 @@ def check(dag: DAG, controls: Names | None = None, *, effect: Effect = "total") 
     Repair: add u and drop m.
     """
     question = Question.of(dag, effect)
-    named = question.controls(controls)
-    return Check(question, named, is_valid(question, named))
+    return Check.of(question, question.controls(controls))
 
 
 _MOST_RETRIED = 50

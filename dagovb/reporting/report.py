@@ -35,7 +35,7 @@ class Report(Result):
 
     @property
     def title(self) -> str:
-        return capital(str(self.analysis.check.question))
+        return capital(str(self.analysis.question))
 
     def save(self, path: FilePath) -> None:
         """Write the format that the extension names: .html, .md or .tex."""

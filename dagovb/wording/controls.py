@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable
 from typing import TYPE_CHECKING
 
+from dagovb.reasoning.binary_rules import effect_among_the_selected, only_among_the_selected
 from dagovb.render.blocks import Answer, Block, Bullets
 from dagovb.render.phrases import MOST_NAMES, count, given, listing
-from dagovb.wording.binary_notes import among_the_selected, estimator, why_withheld
+from dagovb.wording.assumptions import estimator
 
 if TYPE_CHECKING:
-    from dagovb.reasoning.binary_rules import Withheld
+    from dagovb.reasoning.claim import Claim
     from dagovb.reasoning.precision import OptimalSet, SetComparison
     from dagovb.reasoning.question import Question
     from dagovb.reasoning.sets import AdjustmentSets, NodeSet, Obstacle, SmallestSet
@@ -27,11 +28,10 @@ _MOST_FAULTS = 8
 
 
 def validity(check: Check, most_paths: int = 4) -> list[Block]:
-    question = check.question
     setting = f"{given(check.controls)}, {estimator(check.method, check.controls)}"
     if check.withheld:
-        answer = Answer(f"Valid, but {_limited(check.withheld, question, setting)}.")
-        reason = f"No biasing path is open. {why_withheld(check.withheld, question)}"
+        answer = Answer(f"Valid, but {_limited(check.claim, setting)}.")
+        reason = f"No biasing path is open. {check.claim.reason}"
         return [answer, reason, *check_advice(check)]
     if check.valid:
         kept = ", and none of the effect is blocked" if check.question.carriers else ""
@@ -51,10 +51,10 @@ def validity(check: Check, most_paths: int = 4) -> list[Block]:
     ]
 
 
-def _limited(reason: Withheld, question: Question, setting: str) -> str:
-    if reason == "among the selected":
-        return f"only for the selected: {setting} gives {among_the_selected(question)}"
-    return f"not sure to be unbiased: {setting} can still miss {question}"
+def _limited(claim: Claim, setting: str) -> str:
+    if claim.verdict == "among the selected":
+        return f"only for the selected: {setting} gives {effect_among_the_selected(claim.question)}"
+    return f"not sure to be unbiased: {setting} can still miss {claim.question}"
 
 
 def faults(check: Check) -> list[str]:
@@ -151,15 +151,14 @@ def _target(question: Question) -> str:
 
 
 def _limits_of(controls: NodeSet) -> list[str]:
-    question = controls.question
-    reason = controls.withheld
-    return [why_withheld(reason, question)] if reason else selection_note(question)
+    reason = controls.claim.reason
+    return [str(reason)] if reason else selection_note(controls.question)
 
 
 def selection_note(question: Question) -> list[str]:
     selected = question.dag.selected
     if question.selected_differ:
-        return [why_withheld("among the selected", question)]
+        return [str(only_among_the_selected(question))]
     return [f"This allows for the selection on {listing(selected)}."] if selected else []
 
 

@@ -44,6 +44,7 @@ def why_untested(reason: Untestable) -> str:
     return {
         "unidentified": "no set of measured controls identifies this sign",
         "no variation": "one of the two does not vary once the controls are held fixed",
+        "too few rows": f"too few rows have a value of {node}",
         "vector": f"{node} has unordered categories or several columns, so a sign means nothing",
         "two labels": f"nothing says which label of {node} is the higher, so code it as 0 and 1",
     }[reason.cause]
@@ -54,15 +55,31 @@ def _rejections(result: LocalTests) -> str:
         return "Nothing was tested: the DAG makes no claim that these data can refute."
     claims = count(len(result.tests), "tested claim")
     level = f"at the {100 * result.alpha:g}% level, adjusted for the number of tests"
-    if rejected := len(result.rejected):
-        return f"The data contradict the DAG: they reject {rejected:,} of {claims}, {level}."
-    return f"The data do not contradict the DAG: they reject none of {claims}, {level}."
+    if not result.rejected:
+        return f"The data do not contradict the DAG: they reject none of {claims}, {level}."
+    rejected = f"reject {len(result.rejected):,} of {claims}, {level}"
+    if not result.contradicted:
+        return (
+            f"The data {rejected}. Correlation among the nodes that have no parents could explain "
+            "that, and would not bias the estimate."
+        )
+    verdict = f"The data contradict the DAG: they {rejected}."
+    if result.threats:
+        threats = listing((test.claim for test in result.threats), most=3)
+        return f"{verdict} The estimate rests on {threats}, which they reject."
+    if result.study.target:
+        return f"{verdict} They reject no claim on which the estimate rests."
+    return verdict
 
 
 def _how_to_read(result: LocalTests) -> list[str]:
     sentences = []
     if result.background:
         sentences.append(f"Every test also holds {listing(result.background)} fixed.")
+    if result.partial:
+        sentences.append(
+            f"Claims about {listing(result.partial)} use only the rows that have them."
+        )
     if any(test.kind == "independence" for test in result.tests):
         sentences.append("Read a ⊥ b | c as: once c is held fixed, a tells nothing about b.")
     if any(test.kind == "independence" for test in result.rejected):
@@ -75,7 +92,7 @@ def _how_to_read(result: LocalTests) -> list[str]:
         sentences.append(
             "Where a sign is rejected, either it is wrong or the DAG lacks a confounder."
         )
-    if not result.contradicted:
+    if not result.rejected:
         sentences.append("Passing does not prove the DAG: other graphs fit the same data.")
     return sentences
 

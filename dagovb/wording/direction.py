@@ -7,9 +7,10 @@ from itertools import groupby
 from typing import TYPE_CHECKING
 
 from dagovb.graph.weight import symbol_of
+from dagovb.reasoning.binary_rules import effect_among_the_selected
 from dagovb.render.blocks import Answer, Block, Bullets
 from dagovb.render.phrases import capital, count, given, listing, number, span
-from dagovb.wording.binary_notes import among_the_selected, assumed_effects, estimator, why_withheld
+from dagovb.wording.assumptions import assumed_effects, estimator
 from dagovb.wording.controls import noisy_controls_note
 from dagovb.wording.path_text import SIGNS, cause, listed
 
@@ -60,7 +61,7 @@ def _answer(bias: Prediction) -> str:
     sign: str = bias.sign
     subject = f"{_setting(bias)}, {estimator(bias.method, bias.controls)}"
     if bias.withheld == "among the selected":
-        return f"{_verdict(bias)}: {subject} gives {among_the_selected(bias.question)}."
+        return f"{_verdict(bias)}: {subject} gives {effect_among_the_selected(bias.question)}."
     if bias.withheld:
         return (
             f"{_verdict(bias)}: {subject} {'can miss' if bias.valid else 'misses'} {bias.question}."
@@ -120,7 +121,7 @@ def _setting(bias: Prediction) -> str:
 def _meaning(bias: Prediction, *, for_paper: bool = False) -> str:
     if bias.withheld:
         paths = "No biasing path is open. " if bias.valid else ""
-        return paths + why_withheld(bias.withheld, bias.question)
+        return paths + str(bias.claim.reason)
     if bias.sign == "0":
         return "No biasing path is open, and none of the effect is blocked."
     if bias.direction == "0":
@@ -271,7 +272,7 @@ def bracket(bounds: Bracket) -> list[Block]:
     for bias in () if bounds.identified else bounds.predictions.values():
         blocks += [bias.headline, Bullets(listed(bias.paths, bias.all_paths_shown, 3))]
     if bounds.withheld:
-        blocks.append(why_withheld(bounds.withheld, bounds.question))
+        blocks.append(str(bounds.reason))
     return blocks
 
 

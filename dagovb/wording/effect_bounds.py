@@ -7,45 +7,49 @@ from typing import TYPE_CHECKING
 
 from dagovb.graph.weight import Weight
 from dagovb.render.blocks import Answer, Block, Bullets
-from dagovb.render.phrases import capital, count, given, listing, number, span
+from dagovb.render.phrases import capital, given, listing, number, span
 from dagovb.wording.regression_notes import p_value, sample_notes
 
 if TYPE_CHECKING:
     from dagovb.data.bounds import Bounds, SimpleEstimate
+    from dagovb.data.sample.common_sample import Sample
     from dagovb.data.structural.model_fit import FitTest
-    from dagovb.data.structural.study import Study
     from dagovb.data.structural.what_if import Assumption
+    from dagovb.data.study import Study
 
 _MOST_ARROWS = 3
 
 
-def bounds(result: Bounds) -> list[Block]:
-    first, *rest = _findings(result)
+def bounds(result: Bounds, *, with_fit: bool = True) -> list[Block]:
+    """Without the fit, it is for a screen on which other tests have rejected the DAG."""
+    first, *rest = _findings(result, with_fit)
     blocks: list[Block] = [Answer(first), *rest]
     if result.contradicted:
         blocks += _repairs(result)
-    elif not result.is_squeezed:
+    elif not result.is_boundary_solution:
         blocks += _rests_on(result)
     return [
         *blocks,
-        *filter(None, [_disagreement(result), study_notes(result.study)]),
+        *filter(None, [_disagreement(result), study_notes(result.study, result.sample)]),
         *_sample(result),
     ]
 
 
-def paragraph(result: Bounds) -> str:
+def paragraph(result: Bounds, *, with_fit: bool = True) -> str:
     held = f", holding {listing(result.study.background)} fixed" if result.study.background else ""
     method = (
         f"We computed the values of {result.question} in all linear models that agree with the "
         f"DAG, with its stated signs and sizes, and with the covariances of the {result.n:,} "
         f"observations{held}."
     )
-    is_answer = not (result.contradicted or result.is_squeezed)
+    is_answer = not (result.contradicted or result.is_boundary_solution)
     reasons = [*_ends_rest_on(result), *_arrows(result)[:1]] if is_answer else []
-    return " ".join(filter(None, [method, *_findings(result), *reasons, _disagreement(result)]))
+    return " ".join(
+        filter(None, [method, *_findings(result, with_fit), *reasons, _disagreement(result)])
+    )
 
 
-def _findings(result: Bounds) -> list[str]:
+def _findings(result: Bounds, with_fit: bool = True) -> list[str]:
     """First whether the data object, then the simplest estimate, and then the bounds."""
     simple = [_simple(result, result.simple)] if result.simple else []
     pressed = [_pressed(limit) for limit in result.pressed]
@@ -62,7 +66,7 @@ def _findings(result: Bounds) -> list[str]:
             else "The next estimate holds if the fault lies elsewhere in the DAG."
         )
         return [verdict, *pressed, *(f"{proviso} {estimate}" for estimate in simple)]
-    if result.is_squeezed:
+    if result.is_boundary_solution:
         caution = (
             f"Chance could explain that ({fit_test(result.test)}), but the best fit sits on the "
             "limit, so it is no estimate."
@@ -72,7 +76,7 @@ def _findings(result: Bounds) -> list[str]:
     is_same = result.simple and result.is_point and result.model_fit.is_exact
     is_same = is_same and not result.weakly_identified
     whole = [] if is_same else [_range(result, "Using the whole DAG, " if simple else "")]
-    return [*simple, *whole, _fit(result), *pressed]
+    return [*simple, *whole, *([_fit(result)] if with_fit else []), *pressed]
 
 
 def _range(result: Bounds, start: str) -> str:
@@ -212,25 +216,32 @@ def _disagreement(result: Bounds) -> str:
     )
 
 
-def study_notes(study: Study) -> str:
+def study_notes(study: Study, sample: Sample) -> str:
     sentences = ["This assumes that effects are linear, and the same for everyone."]
     if study.background:
         sentences.append(f"Held fixed throughout: {listing(study.background)}.")
-    if study.unsigned:
-        sentences.append(f"No sign is imposed for {listing(study.unsigned)}, for lack of an order.")
-    if study.absent:
-        sentences.append(f"The data have no column for {listing(study.absent)}, taken as latent.")
-    if study.incomplete:
+    if unordered := study.unordered - study.set_aside:
+        sentences.append(f"No sign is imposed for {listing(unordered)}, for lack of an order.")
+    if absent := study.nodes.absent:
+        sentences.append(f"The data have no column for {listing(absent)}, taken as latent.")
+    if study.set_aside:
         sentences.append(
-            f"Taken as latent, to save the rows that lack it: {listing(study.incomplete)}."
+            f"Taken as latent, to save the rows that lack it: {listing(study.set_aside)}."
         )
-    if study.covariances.sample and study.covariances.sample.missing:
+        edges = (
+            edge for edge in study.stated.all_edges if not study.set_aside.isdisjoint(edge.ends)
+        )
+        if any(edge.known.has_size and not edge.known.standardised for edge in edges):
+            sentences.append("Of a size in its units, only the sign is used.")
+    if sample.missing:
         sentences.append("It also assumes that the dropped rows are like the rest.")
+    if sample.se in ("HC2", "HC3"):
+        sentences.append(f"The fit of the whole DAG has no {sample.se} errors, and uses HC1.")
     return " ".join(sentences)
 
 
 def _sample(result: Bounds) -> list[str]:
-    if result.sample:
-        return sample_notes(result.sample)
-    units = " Its variances are 1, so effects are in standard deviations." * result.is_standardised
-    return [f"From a table of {count(result.n, 'observation')}, taken to be normal.{units}"]
+    first, *rest = sample_notes(result.sample)
+    if result.sample.published and result.is_standardised:
+        first += " Its variances are 1, so effects are in standard deviations."
+    return [first, *rest]

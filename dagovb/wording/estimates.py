@@ -3,24 +3,28 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Set
 from typing import TYPE_CHECKING
 
+from dagovb.bias.prediction import Prediction
 from dagovb.render.blocks import Answer, Block, Bullets, Table
 from dagovb.render.phrases import capital, given, listing, number
-from dagovb.wording.binary_notes import assumption, estimator, why_withheld
+from dagovb.wording.assumptions import assumption, estimator
 from dagovb.wording.controls import check_advice, no_valid_set
 from dagovb.wording.path_text import listed
 from dagovb.wording.regression_notes import error_cell, sample_notes, with_error
 
 if TYPE_CHECKING:
-    from dagovb.data.estimate import AdjustedFit, Estimate
+    from dagovb.data.estimate_result import AdjustedFit, Estimate
 
 _CONTRASTS = {
     "unbiased": "These are the effects, unbiased under this DAG.",
     "among the selected": "These are the effects among the selected only.",
     "approximate": "The controls are valid, yet these can miss the effects.",
     "biased": "These are not the effects, and are not known to bound them.",
+}
+_CHOSEN = {
+    "most precise": "for precision",
+    "smallest": "because a more precise one can't be fitted",
 }
 
 
@@ -32,8 +36,8 @@ def estimate(result: Estimate, most_paths: int = 6, *, brief: bool = False) -> l
     elif len(result.regressions) == 2:
         header = ["", "controls", result.measure, "(SE)"]
         blocks.append(Table(header, [_row(side) for side in result.regressions], text_columns=2))
-    for adjusted in result.regressions[: len(result.choice.biases)]:
-        blocks += _reason(result, adjusted, most_paths)
+    for bias in result.choice.biases.values():
+        blocks += _reason(result, bias, most_paths)
     with_path = not any(isinstance(block, Bullets) for block in blocks)
     if result.obstacle:
         blocks.append(no_valid_set(result.obstacle, with_path=with_path))
@@ -54,15 +58,6 @@ def paragraph(result: Estimate) -> str:
     method = "least squares" if result.method == "ols" else result.method.upper()
     start = f"We used {method} on {result.n:,} observations, {sets}."
     return " ".join([start, _answer(result), *_interval(result), _assumptions(result)])
-
-
-def no_direction(vectors: Set[str]) -> str:
-    """The sentences that replace a direction which may depend on these nodes."""
-    verb = "has" if len(vectors) == 1 else "have"
-    return (
-        f"No direction can be given: it may depend on {listing(frozenset(vectors))}, which {verb} "
-        "unordered categories or several columns. A sign means nothing for such a node."
-    )
 
 
 def _answer(result: Estimate) -> str:
@@ -189,27 +184,17 @@ def _row(side: AdjustedFit) -> list[str]:
     ]
 
 
-def _reason(result: Estimate, adjusted: AdjustedFit, most_paths: int) -> list[Block]:
-    controls, bias = capital(given(adjusted.controls)), adjusted.bias
-    if bias is None:
-        return [f"{controls}, the estimate is biased."]
-    if bias.withheld:
-        why = why_withheld(bias.withheld, result.question, aipw_fails=bool(result.fallback))
-        is_open = (
-            "a biasing path is open" if adjusted.verdict == "biased" else "no biasing path is open"
-        )
-        return [f"{controls}, {is_open}. {why}"]
-    if bias.sign == "0":
-        was_chosen = result.choice.source == "valid" and adjusted.controls
-        why = (
-            "because a more precise one can't be fitted"
-            if result.choice.frugal
-            else "for precision"
-        )
-        chosen = f" Of the valid sets, this one was chosen {why}." if was_chosen else ""
+def _reason(result: Estimate, bias: Prediction, most_paths: int) -> list[Block]:
+    controls, claim = capital(given(bias.controls)), bias.claim
+    if claim.reason:
+        reason = claim.reason.why if result.fallback else claim.reason
+        return [f"{controls}, {'no' if claim.valid else 'a'} biasing path is open. {reason}"]
+    if claim.sign == "0":
+        why = _CHOSEN.get(result.choice.source) if claim.controls else None
+        chosen = f" Of the valid sets, this one was chosen {why}." if why else ""
         return [f"{controls}, no biasing path is open.{chosen}"]
     way = {"+": "is upward", "-": "is downward", "ambiguous": "can go either way"}
-    if result.question.dag.sizes:
+    if result.study.stated.sizes:
         way["ambiguous"] += ", as far as the signs alone can tell"
     paths = listed(bias.paths, bias.all_paths_shown, most_paths)
     sentence = f"{controls}, the bias {way.get(bias.sign, 'has no proved direction')}"
@@ -218,11 +203,7 @@ def _reason(result: Estimate, adjusted: AdjustedFit, most_paths: int) -> list[Bl
 
 def _notes(result: Estimate, suggest_bounds: bool) -> list[str]:
     choice = result.choice
-    sentences = []
-    if choice.unordered:
-        has_bound = result.verdict in ("upper bound", "lower bound")
-        lost = "The signs suggest another bound, which is withheld. " if has_bound else ""
-        sentences.append(lost + no_direction(choice.unordered))
+    sentences = [choice.reason.why] if choice.reason else []
     if choice.source == "bounds" and not choice.complete:
         sentences.append("The search for bounds was cut short, so there may be others.")
     if choice.alternative:
@@ -233,18 +214,18 @@ def _notes(result: Estimate, suggest_bounds: bool) -> list[str]:
         )
     if result.verdict == "unidentified" and not result.question.dag.selected:
         sentences.append("Try instruments and front_door, which look for other ways to the effect.")
-    dag, is_biased = result.question.dag, result.verdict not in ("unbiased", "approximate")
+    dag, is_biased = result.study.stated, result.verdict not in ("unbiased", "approximate")
     if suggest_bounds and is_biased and (dag.sizes or dag.noisy) and not dag.selected:
         sentences.append(
             "This uses only the signs. bounds also uses the sizes that the DAG states."
         )
-    if choice.incomplete:
+    if choice.passed_over:
         cause = (
-            "which the estimate does not need, and whose missing values would cost rows"
-            if choice.source == "valid"
-            else "for being missing in most rows"
+            "whose missing values would cost too many rows"
+            if choice.source == "bounds"
+            else "which the estimate does not need, and whose missing values would cost rows"
         )
-        sentences.append(f"The controls leave out {listing(choice.incomplete)}, {cause}.")
+        sentences.append(f"The controls leave out {listing(choice.passed_over)}, {cause}.")
     if result.absent and choice.source != "named":
         sentences.append(f"The data have no column for {listing(result.absent)}.")
     return [" ".join(sentences)] if sentences else []
@@ -259,7 +240,7 @@ def _assumptions(result: Estimate) -> str:
         )
     if result.sample.missing:
         sentences.append("It also assumes that the dropped rows are like the rest.")
-    signed = [a.bias for a in result.regressions if a.bias and a.bias.bound]
+    signed = any(bias.bound for bias in result.choice.biases.values())
     if signed and result.sample.treated is not None:
         treatment, treated = result.question.treatment, result.sample.treated
         sentences.append(

@@ -21,18 +21,15 @@ def fitted_edges(result: FittedEdges) -> list[Block]:
     found = f"The data pin down {len(pinned):,} of {count(len(result.edges), 'coefficient')}."
     first, second = (_test(result), found) if result.contradicted else (found, _test(result))
     rows = [[_name(e), number(e.estimate), error_cell(e.se)] for e in pinned[:_MOST_ROWS]]
-    notes, table = (
-        _notes(result),
-        f"From a table of {count(result.n, 'observation')}, taken to be normal.",
-    )
+    notes = _notes(result)
     return [
         Answer(first),
         second,
         *([Table(["edge", "coefficient", "(SE)"], rows)] if rows else []),
         *(["to_frame() has the rest."] if pinned[_MOST_ROWS:] else []),
         *([Bullets(notes)] if notes else []),
-        study_notes(result.study),
-        *(sample_notes(result.sample) if result.sample else [table]),
+        study_notes(result.study, result.sample),
+        *sample_notes(result.sample),
     ]
 
 
@@ -55,7 +52,7 @@ def _test(result: FittedEdges) -> str:
 
 def _notes(result: FittedEdges) -> list[str]:
     found, parents = result.found, result.stated.structure.parents
-    binary = {v for v in result.study.dag.binary - result.study.unsigned if parents[v]}
+    binary = {v for v in result.study.nodes.graph.binary - result.study.unordered if parents[v]}
     notes = {
         "The data oppose what is stated of {}.": [
             f"{_name(edge)} [{edge.stated}]" for edge in result.edges if edge.opposed

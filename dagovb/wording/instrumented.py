@@ -5,18 +5,20 @@ from __future__ import annotations
 import math
 from typing import TYPE_CHECKING
 
+from dagovb.bias.instrument_bias import InstrumentBias
+from dagovb.reasoning.claim import Claim
 from dagovb.render.blocks import Answer, Block, Bullets
 from dagovb.render.phrases import capital, given, listing, number
-from dagovb.wording.binary_notes import assumption
+from dagovb.wording.assumptions import assumption
 from dagovb.wording.regression_notes import sample_notes, with_error
 
 if TYPE_CHECKING:
-    from dagovb.data.two_stage import TwoStage
+    from dagovb.data.estimate_result import TwoStage
 
 
 def two_stage(result: TwoStage) -> list[Block]:
-    question, z = result.question, result.instrument
-    value = with_error(result.estimate, result.se)
+    question, z, fit = result.question, result.instrument, result.regressions[0]
+    value = with_error(fit.estimate, fit.se)
     start = f"With {z} as the instrument, "
     if result.interval and math.isinf(result.interval[0]):
         answer = f"The instrument {z} is too weak to measure {question}."
@@ -27,17 +29,17 @@ def two_stage(result: TwoStage) -> list[Block]:
     else:
         status = f"is only {'an' if result.sign == '+' else 'a'} {result.verdict} on"
         answer = f"{start}the estimate, {value}, {status if result.sign else 'is not'} {question}."
-    method = f"This is two-stage least squares, {given([*result.controls, *result.background])}."
-    if not math.isnan(result.first_stage_f):
+    method = f"This is two-stage least squares, {given([*fit.controls, *result.background])}."
+    if result.first_stage_f is not None and not math.isnan(result.first_stage_f):
         method += f" The first-stage F is {number(result.first_stage_f)}."
     return [
         Answer(answer),
         *_confidence(result),
         method,
         *_validity(result),
-        *binary_note(result),
+        *_limit(fit.claim),
         assumption(question),
-        *sample_notes(result.sample, [result.reduced_form]),
+        *sample_notes(result.sample, [fit.regression]),
     ]
 
 
@@ -58,28 +60,17 @@ def _confidence(result: TwoStage) -> list[str]:
     ]
 
 
-def binary_note(result: TwoStage) -> list[str]:
-    z, x, y = result.instrument, result.question.treatment, result.question.outcome
-    if result.verdict == "approximate":
-        return [
-            f"Binary variables make the means of both {z} and {y} curved in the controls. The "
-            "regressions fit straight lines, so some bias can remain, and the interval does not "
-            "allow for it."
-        ]
-    linear = (
-        " and its mean is linear in the controls" if result.controls + result.background else ""
-    )
-    local = (
-        f"With binary variables this is a local effect, and need not be the average effect (ATE). "
-        f"It is the effect for those in the sample whose {x} responds to {z}, provided that {z} "
-        f"moves nobody's {x} the opposite way{linear}."
-    )
-    return [local] if result.verdict == "local" else []
+def _limit(claim: Claim) -> list[str]:
+    if claim.reason is None:
+        return []
+    interval = " The interval does not allow for that bias." * (claim.verdict == "approximate")
+    return [claim.reason.why + interval]
 
 
 def _validity(result: TwoStage) -> list[Block]:
     bias, z, question = result.bias, result.instrument, result.question
     x, y = question.treatment, question.outcome
+    assert isinstance(bias, InstrumentBias)
     if result.sign == "0":
         return [f"Under the DAG, {z} is related to {x}, and to {y} only through {question}."]
     blocks: list[Block] = []

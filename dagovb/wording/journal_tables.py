@@ -10,19 +10,18 @@ from typing import TYPE_CHECKING, NamedTuple
 from dagovb.errors import DagovbError
 from dagovb.render.blocks import Table
 from dagovb.render.phrases import capital, listing
-from dagovb.wording.binary_notes import estimator
+from dagovb.wording.assumptions import estimator
 from dagovb.wording.instrumented import confidence_set
 from dagovb.wording.regression_notes import kind_of_errors, p_value
 
 if TYPE_CHECKING:
     from dagovb.data.balance import Balance
     from dagovb.data.bounds import Bounds
-    from dagovb.data.estimate import Estimate
+    from dagovb.data.estimate_result import Estimate, TwoStage
     from dagovb.data.ladder import Ladder
     from dagovb.data.ols.regression import Regression
     from dagovb.data.ovb import Decomposition
     from dagovb.data.sample.common_sample import Sample
-    from dagovb.data.two_stage import TwoStage
 
 _STARS = {"*": 0.1, "**": 0.05, "***": 0.01}
 _VERDICTS = {
@@ -227,7 +226,7 @@ def bounds(result: Bounds, style: TableStyle) -> Table:
     )
     if result.contradicted:
         raise DagovbError("The data contradict the DAG, so there are no bounds to put in a table.")
-    if result.weakly_identified or result.is_squeezed:
+    if result.weakly_identified or result.is_boundary_solution:
         cause = (
             "weakly identified" if result.weakly_identified else "pressed against a stated limit"
         )
@@ -248,10 +247,12 @@ def bounds(result: Bounds, style: TableStyle) -> Table:
 
 
 def two_stage(result: TwoStage, style: TableStyle) -> Table:
-    first, reduced = result.first_stage, result.reduced_form
+    first, fit = result.first_stage, result.regressions[0]
+    reduced = fit.regression
+    assert first is not None
     groups = {variable.name: [variable.name] for variable in first.controls}
     heading = _VERDICTS.get(result.verdict, capital(result.verdict))
-    estimate = _Cell(result.estimate, result.se, result.p_value)
+    estimate = _Cell(fit.estimate, fit.se, fit.point.p_value)
     columns: dict[str, _Column] = {
         f"{heading} (2SLS)": {first.outcome.name: estimate, **dict.fromkeys(groups, "Yes")},
         "First stage": _column(first, groups),
@@ -263,7 +264,7 @@ def two_stage(result: TwoStage, style: TableStyle) -> Table:
     }
     notes = [
         f"The outcome is {style.label(reduced.outcome.name)}, and the instrument is "
-        f"{style.label(result.instrument)}. The first heading holds if the DAG is right."
+        f"{style.label(str(result.instrument))}. The first heading holds if the DAG is right."
     ]
     if result.interval:
         level = f"{100 * (1 - result.alpha):g}%"

@@ -10,6 +10,7 @@ from dagovb.render.blocks import Answer, Block, Bullets
 from dagovb.render.phrases import capital, count, listing
 
 if TYPE_CHECKING:
+    from dagovb.reasoning.question import Question
     from dagovb.reasoning.roles import Classification
 
 # For each role: its title, and the reason for it.
@@ -71,6 +72,14 @@ def classification(roles: Classification) -> list[Block]:
     confounders = listing(_marked(roles, roles.confounders)) or hidden
     answer = f"Confounders: {confounders}. Bad controls: {listing(roles.bad_controls) or 'none'}."
     return [Answer(answer), Bullets(bullets(roles, advise=True)), *notes(roles)]
+
+
+def for_target(roles: Classification, question: Question) -> list[Block]:
+    """With nodes held, what is bad for the total effect may be needed, so no advice is given."""
+    if not question.held:
+        return classification(roles)
+    lines = bullets(roles, advise=False, welcome=roles.bad_controls - question.bad_controls)
+    return [Bullets(lines), *notes(roles), "The roles are named for the total effect."]
 
 
 def bullets(roles: Classification, *, advise: bool, welcome: Set[str] = frozenset()) -> list[str]:

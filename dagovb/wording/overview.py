@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 from dagovb.bias.bracket import Bracket
 from dagovb.render.blocks import Answer, Block, Bullets, Heading
 from dagovb.render.phrases import MOST_NAMES, capital, given, listing
-from dagovb.wording import controls, direction, estimates, node_roles, simulations
-from dagovb.wording.binary_notes import assumption, why_withheld
+from dagovb.wording import controls, direction, effect_bounds, estimates, node_roles, simulations
+from dagovb.wording.assumptions import assumption
 
 if TYPE_CHECKING:
     from dagovb.analysis import Analysis
@@ -26,7 +26,7 @@ def analysis(result: Analysis) -> list[Block]:
         return in_full(result)
     blocks = [*_lead(result, most_paths=3), *node_roles.notes(result.roles, brief=True)]
     if result.estimate is not None:
-        return [*blocks, *([] if _objection(result) else _tests(result)[:1])]
+        return [*blocks, *([] if result.threats else _tests(result)[:1])]
     tried = result.verification
     simulation = (
         []
@@ -34,6 +34,11 @@ def analysis(result: Analysis) -> list[Block]:
         else [simulations.brief(tried)]
     )
     return [*blocks, *simulation, *_small_print(result)]
+
+
+def evidence(result: Analysis) -> list[Block]:
+    """What the data say, for the editor."""
+    return [Heading("Estimate"), *_lead(result, 6), *_section("Tests of the DAG", _tests(result))]
 
 
 def in_full(result: Analysis) -> list[Block]:
@@ -80,21 +85,16 @@ def _from_data(result: Analysis, most_paths: int) -> list[Block]:
     first, heading = objection, "By regression alone"
     if bounds.contradicted:
         first, heading = [], f"{heading}, if the DAG were right"
-    return [*first, *bounds.explain(), Heading(heading), *regression]
+    found = effect_bounds.bounds(bounds, with_fit=not result.contradicted)
+    return [*first, *found, Heading(heading), *regression]
 
 
 def _objection(result: Analysis) -> list[Block]:
-    """If the data contradict the DAG, that comes before everything that follows from the DAG."""
-    tests, fitted = result.tests, result.estimate
-    faults = [] if isinstance(tests, str | None) else [test.claim for test in tests.rejected]
-    if fitted and fitted.verdict == "contradicted":
-        faults.append("the order of the two bounds")
-    elif fitted and fitted.contradicted_sign:
-        faults.append("the sign that it gives the effect")
-    if not faults:
+    """If the data reject what the estimate rests on, that comes before the estimate."""
+    if not result.threats:
         return []
     return [
-        Answer(f"The data contradict the DAG: they reject {listing(faults, most=3)}."),
+        Answer(f"The data contradict the DAG: they reject {listing(result.threats, most=3)}."),
         "All that follows holds only for the DAG as drawn, so mend that first.",
     ]
 
@@ -115,11 +115,7 @@ def _on_named_controls(result: Analysis, most_paths: int) -> list[Block]:
 
 
 def _with_valid_set(result: Analysis, most_paths: int) -> list[Block]:
-    question, chosen, withheld = (
-        result.check.question,
-        result.recommended,
-        result.recommended_bias.withheld,
-    )
+    question, chosen = result.question, result.recommended
     blocks: list[Block] = [Answer(controls.control_for(question, chosen))]
     if result.check.valid and not chosen:
         blocks.append("No biasing path is open.")
@@ -131,7 +127,8 @@ def _with_valid_set(result: Analysis, most_paths: int) -> list[Block]:
             _open_paths(result, most_paths),
         ]
     is_said = result.has_signs and chosen and result.bias and result.bias.withheld == "selection"
-    caution = why_withheld(withheld, question) if withheld and not is_said else ""
+    reason = result.recommended_bias.claim.reason
+    caution = str(reason) if reason and not is_said else ""
     return [*blocks, caution, *_leave_alone(result)]
 
 
@@ -201,7 +198,7 @@ def _adds_to(bounds: Bracket, result: Analysis) -> bool:
 
 def _small_print(result: Analysis) -> list[Block]:
     if result.has_signs:
-        return [assumption(result.check.question)]
+        return [assumption(result.question)]
     hint = (
         ""
         if result.check.valid
@@ -232,21 +229,19 @@ def _tests(result: Analysis) -> list[Block]:
     if result.tests is None:
         return []
     answer, *rest = result.tests.explain()
-    if _fails_as_a_whole(result) and not result.tests.rejected:
-        answer = "No single claim is rejected. The fault shows only in the test of the whole DAG."
+    if result.contradicted and not result.tests.rejected:
+        where = "the estimate" if result.threats else "the test of the whole DAG"
+        answer = f"No single claim is rejected. The fault shows only in {where}."
     return [answer, *rest]
-
-
-def _fails_as_a_whole(result: Analysis) -> bool:
-    return not isinstance(result.effect_bounds, str | None) and result.effect_bounds.contradicted
 
 
 def _paragraph(result: Analysis) -> str:
     """About the same estimate as the answer. A DAG that the data reject gets none."""
-    if _objection(result) or _fails_as_a_whole(result):
+    bounds = None if isinstance(result.effect_bounds, str) else result.effect_bounds
+    if result.threats or (bounds and bounds.contradicted):
         return ""
-    if not isinstance(result.effect_bounds, str | None):
-        return result.effect_bounds.paragraph
+    if bounds:
+        return effect_bounds.paragraph(bounds, with_fit=not result.contradicted)
     if result.estimate is not None:
         return estimates.paragraph(result.estimate)
     bias = result.bias if result.named else result.recommended_bias
@@ -255,5 +250,5 @@ def _paragraph(result: Analysis) -> str:
     controlled = capital(given(result.controls if result.named else result.recommended))
     return (
         f"{controlled}, a regression leaves a biasing path open, so it does not give "
-        f"{result.check.question}."
+        f"{result.question}."
     )

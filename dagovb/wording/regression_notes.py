@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 def sample_notes(sample: Sample, regressions: Iterable[Regression] = ()) -> list[str]:
     """A paragraph on the sample, and one on anything that was read or left out unasked."""
+    if sample.published:
+        return [f"From a table of {count(sample.published, 'observation')}, taken to be normal."]
     weights = f", weighted by {sample.weights.name}" if sample.weights else ""
     basics = [f"{count(sample.n, 'row')}{weights}; {kind_of_errors(sample)}.", *_dropped(sample)]
     notes = [*_how_read(sample), *_how_fitted(sample, list(regressions))]

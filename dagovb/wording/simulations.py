@@ -5,11 +5,11 @@ from __future__ import annotations
 import math
 from typing import TYPE_CHECKING
 
+from dagovb.reasoning.binary_rules import effect_among_the_selected
 from dagovb.render.blocks import Answer, Block, Table
 from dagovb.render.phrases import count, number
 from dagovb.simulation.trial import ERROR_RATE, Trial
 from dagovb.wording import direction
-from dagovb.wording.binary_notes import among_the_selected
 
 if TYPE_CHECKING:
     from dagovb.bias.prediction import Prediction
@@ -78,7 +78,7 @@ def _answer(result: Verification) -> str:
     elif prediction.value:
         claim = f"the exact bias of {number(prediction.value, signed=True)}"
     elif result.among_selected:
-        claim = f"the prediction of no bias for {among_the_selected(prediction.question)}"
+        claim = f"the prediction of no bias for {effect_among_the_selected(prediction.question)}"
     elif "?" in result.expected:
         return "Inconclusive: no direction is predicted, so there is nothing to test."
     elif len(set(result.expected)) > 1:

@@ -136,12 +136,12 @@ def test_any_two_numbers_are_binary(codes):
 
 def test_the_columns_decide_which_nodes_are_binary():
     dag = graph("z [kind=logistic, intercept=2]  u [latent]  u -> z [2]  z -> {x y m} [3]  x -> y")
-    measured = NodeColumns(dag, DATA.assign(m=DATA.w)).as_measured
+    measured = NodeColumns(dag, DATA.assign(m=DATA.w)).graph
     assert measured.binary == {"x", "y"}
     assert {edge[:3] for edge in measured.edges} >= {
         ("u", "z", "+"),
         ("z", "x", "+"),
-        ("z", "m", 3),
+        ("z", "m", "+"),
     }
     stated = graph("x [kind=binary]  y [kind=binary]  x -> y")
     assert dv.estimate(stated, DATA.assign(y=DATA.z)).method == "ols"

@@ -191,7 +191,7 @@ def test_reliability_of_the_treatment_beside_a_confounder():
 
 def test_a_sign_that_the_data_press_against_comes_first_and_gives_no_estimate():
     found = schooling("card", f"{ABILITY}  nearc4 -> educ")
-    assert (found.is_squeezed, found.contradicted) == (True, False)
+    assert (found.is_boundary_solution, found.contradicted) == (True, False)
     assert str(found).startswith("The data press against the statement that u →")
     assert "0.0746" not in str(found)
     assert found.simple.estimate == pytest.approx(0.1315, abs=1e-4)
@@ -275,7 +275,7 @@ def test_a_published_table_gives_what_its_rows_give():
     ("text", "cause"),
     [
         ("s [selected]  x -> y -> s", "selected on s"),
-        ("{x y} [kind=binary]  x -> y  x <-> y", "both binary"),
+        ("{x y} [kind=binary]  x -> y  x <-> y", "Because y is binary"),
         ("x [kind=logistic]  u -> x [1..2]  {u x} -> y", "State it with std="),
         ("{u v} [latent]  {u v} -> w [std=0.9]  w [latent]  w -> {x y}", "No model has all"),
         ("x -> y  " + "  ".join(f"u{i} -> y" for i in range(70)), "Too many nodes"),

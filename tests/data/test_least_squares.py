@@ -157,7 +157,7 @@ def test_the_error_of_a_difference_equals_a_stacked_regression():
     contrast = np.zeros(len(stacked.params))
     contrast[[1, 3]] = short.se / stacked.bse[1], -long.se / stacked.bse[3]
     expected = np.sqrt(contrast @ stacked.cov_params() @ contrast)
-    assert long.se_of_difference(short) == pytest.approx(expected)
+    assert (long - short).se == pytest.approx(expected)
 
 
 def test_statsmodels_is_imported_only_for_its_fit():

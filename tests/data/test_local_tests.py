@@ -7,7 +7,7 @@ import pytest
 from statsmodels.stats.multitest import multipletests
 
 import dagovb as dv
-from dagovb.data.local_tests import claims
+from dagovb.data.local_tests import implications
 from tests.data.oracle import survey
 from tests.random_graphs import messy_dag
 
@@ -51,7 +51,7 @@ def test_every_claim_holds_exactly_in_random_linear_models():
             for parent, weight in parents.items():
                 slopes[place[child], place[parent]] = weight.sign * rng.uniform(0.3, 2)
         spread = np.linalg.inv(np.eye(len(place)) - slopes)
-        for claim in claims(dag):
+        for claim in implications(dag):
             if claim.given is not None:
                 kept = spread[[place[n] for n in (claim.a, claim.b, *claim.given, *dag.selected)]]
                 partial = round(-np.linalg.inv(kept @ kept.T)[0, 1], 9)

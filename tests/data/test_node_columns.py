@@ -62,7 +62,7 @@ def test_vectors_lose_their_signs_and_two_labels_keep_them():
     found = NodeColumns(dag, DATA, {"ses": ["b", "c"], "school": "C(school)"})
     assert found.vectors == {"ses", "region", "school"}
     assert found.uncoded == {"sex"}
-    assert {edge.source for edge in found.signed.edges if edge.weight == "?"} == found.vectors
+    assert {edge.source for edge in found.graph.edges if edge.weight == "?"} == found.vectors
     ordered = DATA.assign(sex=pd.Categorical(DATA.sex, ["m", "f"], ordered=True))
     assert not NodeColumns(confounded("sex"), ordered).uncoded
 

@@ -39,7 +39,7 @@ def test_errors_tests_and_differences(ways):
     assert [found.long_se, *found.gamma_se] == pytest.approx(np.sqrt(covariance.diagonal()[1:]))
     wald = slopes @ np.linalg.solve(covariance[2:, 2:], slopes)
     assert found.joint_test[:3] == pytest.approx((wald / 2, 2, groups - 1))
-    se = found.long_regression.se_of_difference(found.short_regression)
+    se = (found.long_regression - found.short_regression).se
     assert se == pytest.approx(math.sqrt(gap @ pairs @ gap))
     assert np.allclose(found.fit.cov_params(), covariance, atol=0)
     assert found.fit.conf_int().loc["d"].tolist() == pytest.approx(found.long_regression.interval())

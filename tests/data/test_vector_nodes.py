@@ -7,6 +7,9 @@ import pandas as pd
 
 import dagovb as dv
 from dagovb.data.matching.node_columns import NodeColumns
+from dagovb.reasoning.claim import Claim
+from dagovb.reasoning.target import Target
+from dagovb.reasoning.vector_rules import behind_change
 from tests.random_graphs import candidates, random_controls, random_dag
 
 WIDTH, MODELS = 3, 40
@@ -57,11 +60,14 @@ def tally(graphs, seed=0):
         controls, effect = random_controls(rng, dag), rng.choice(["total", "direct"])
         before = models.coefficient(controls)
         sign = dv.predict_bias(dag, controls, effect=effect).sign
-        record("bias", sign, nodes.behind_bias(controls, effect), before - models.effect[effect])
+        claim = Claim.of(nodes.question(Target.of(dag, effect)), controls)
+        record("bias", sign, claim.withheld, before - models.effect[effect])
         if add := [node for node in candidates(dag) if node not in controls][:1]:
             sign = dv.predict_change(dag, add, controls).sign
             change = models.coefficient(controls + add) - before
-            record("change", sign, nodes.behind_change(add, controls), change)
+            record(
+                "change", sign, behind_change(nodes.question(Target.of(dag)), add, controls), change
+            )
     return counts
 
 

@@ -2,7 +2,6 @@ import random
 import re
 import shutil
 import subprocess
-from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
@@ -10,6 +9,8 @@ import pytest
 
 import dagovb as dv
 from dagovb import analysis
+from dagovb.bias import prediction
+from dagovb.bias.verdict import Verdict
 from dagovb.cli import main
 from tests.random_graphs import candidates, messy_dag
 from tests.render.test_rendering import Reader
@@ -120,8 +121,7 @@ def test_columns_of_zeros_and_ones_are_binary_throughout_a_report():
 
 def test_a_headline_that_the_simulation_contradicts_is_withdrawn(monkeypatch):
     dag = dv.parse("u -> {x y} [+]  x -> y [+]", treatment="x", outcome="y")
-    wrong = replace(dv.predict_bias(dag), sign="-")
-    monkeypatch.setattr(analysis, "predict_bias", lambda *_, **__: wrong)
+    monkeypatch.setattr(prediction, "judge", lambda *_: Verdict("-"))
     report = dv.report(dag, [])
     assert str(report).startswith("Biased, direction unknown")
     assert report.to_dict()["bias"]["withheld"] == "simulation"

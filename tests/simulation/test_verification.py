@@ -63,7 +63,8 @@ def test_a_numeric_dag_is_held_to_its_exact_bias(monkeypatch):
 
 def test_a_wrong_prediction_would_be_caught(monkeypatch):
     dag = graph(CONFOUNDED)
-    wrong = replace(dv.predict_bias(dag), sign="-")
+    right = dv.predict_bias(dag)
+    wrong = replace(right, claim=replace(right.claim, sign="-"))
     monkeypatch.setattr(verification, "predict_bias", lambda *_, **__: wrong)
     assert dv.verify(dag).status == "contradicted"
 

@@ -1,6 +1,5 @@
 """What a DAG says about each move of an estimate, beside the move that the data show."""
 
-import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
@@ -12,13 +11,14 @@ from dagovb.bias.step import Step
 from dagovb.data.matching.node_columns import Columns, NodeColumns
 from dagovb.data.ols.regression import Regression, scores_of
 from dagovb.data.sample.common_sample import SampleResult
-from dagovb.data.sample.inference import critical_t
+from dagovb.data.sample.inference import Derived, critical_t
 from dagovb.data.sample.lookup import Headers
 from dagovb.errors import DagovbError, did_you_mean
 from dagovb.graph.dag import DAG, as_dag
-from dagovb.reasoning.binary_rules import withheld
+from dagovb.reasoning.claim import Claim
 from dagovb.reasoning.question import Question
-from dagovb.reasoning.separators import is_valid
+from dagovb.reasoning.target import Target
+from dagovb.reasoning.vector_rules import behind_change
 
 
 @dataclass(frozen=True)
@@ -76,11 +76,15 @@ def dag_moves(
         return _Matching(NodeColumns(dag, data, columns, _measures(nodes, data, terms)), owners)
 
     moves = []
-    scored = zip(fits.items(), scores_of(fits.values()), strict=True)
-    for ((_, before), old), ((step, after), new) in pairwise(scored):
-        se = math.nan if math.isnan(before.se + after.se) else last.sample.standard_error(new - old)
+    estimates = (
+        Derived(fit.sample, fit.estimate, scores, fit.df_resid, fit.has_error)
+        for fit, scores in zip(fits.values(), scores_of(fits.values()), strict=True)
+    )
+    for ((_, before), old), ((step, after), new) in pairwise(
+        zip(fits.items(), estimates, strict=True)
+    ):
         terms = (term for term in _terms(after) if owners[term] in special)
-        moves.append(_move(step, matching(*terms), before, after, se))
+        moves.append(_move(step, matching(*terms), before, after, (new - old).se))
     return tuple(moves), frozenset(t for t in _terms(last)[2:] if owners[t] in affected)
 
 
@@ -89,7 +93,7 @@ class _Matching:
 
     def __init__(self, nodes: NodeColumns, owners: Mapping[str, str | None]) -> None:
         self.nodes, self._owners = nodes, owners
-        self.signed, self.as_measured = Question.of(nodes.signed), Question.of(nodes.as_measured)
+        self.question = nodes.question(Target.of(nodes.dag))
         self._is_whole = cache(lambda terms: nodes.nodes_in(terms) is not None)
 
     def held(self, fitted: Regression) -> tuple[tuple[str, ...] | None, list[str]]:
@@ -97,7 +101,7 @@ class _Matching:
         by_node: dict[str | None, tuple[str, ...]] = {}
         for term in _terms(fitted):
             by_node[self._owners[term]] = (*by_node.get(self._owners[term], ()), term)
-        ends = self.signed.treatment, self.signed.outcome
+        ends = self.question.treatment, self.question.outcome
         unmatched = [
             term
             for node, named in by_node.items()
@@ -144,15 +148,14 @@ def _move(step: str, matching: _Matching, before: Regression, after: Regression,
     predicted: str | None = None
     unordered = []
     if held is not None and holding is not None:
-        unordered = sorted(matching.nodes.behind_change(set(holding) - set(held), held))
+        unordered = sorted(behind_change(matching.question, set(holding) - set(held), held))
         if not unordered:
-            predicted = Step(matching.signed, held, holding).sign
+            predicted = Step(matching.question, held, holding).sign
 
     change = after.estimate - before.estimate
     observed = after.sign_of(change)
     is_clear = observed != "0" and abs(change) > critical_t(after.df, 0.025) * se
-    question = matching.as_measured
-    valid = None if holding is None else is_valid(question, holding)
+    claim = None if holding is None else Claim.of(matching.question, holding, "ols")
     return Move(
         step=step,
         change=change,
@@ -160,8 +163,8 @@ def _move(step: str, matching: _Matching, before: Regression, after: Regression,
         observed=observed,
         predicted=predicted,
         contradicts=is_clear and predicted in ("+", "-", "0") and predicted != observed,
-        valid=valid,
-        approximate=bool(valid and withheld(question, holding or (), "ols", valid=True)),
+        valid=claim.valid if claim else None,
+        approximate=bool(claim and claim.valid and claim.reason),
         unmatched=tuple(unmatched or unmatched_before),
         unordered=tuple(unordered),
     )

@@ -13,7 +13,6 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from dagovb.data.matching import vector_nodes
 from dagovb.data.sample.column_values import Array, ColumnValues, as_labels, as_values
 from dagovb.data.sample.common_sample import Sample
 from dagovb.data.sample.lookup import Headers, ParsedTerm
@@ -21,8 +20,8 @@ from dagovb.errors import DagovbError, did_you_mean
 from dagovb.graph.dag import DAG, as_dag
 from dagovb.graph.edge import Edge
 from dagovb.graph.node import NUMBERS, Names, as_names
-from dagovb.reasoning.question import Question
-from dagovb.reasoning.target import Effect
+from dagovb.reasoning.question import Question, refuse_misclassified
+from dagovb.reasoning.target import Target
 from dagovb.render.phrases import listing
 
 Columns = Mapping[str, Names]
@@ -33,13 +32,20 @@ class NodeColumns:
     """`terms` has the terms of each node that is in the data.
 
     `using` are the terms of a regression that the user spelled out. They stand for the node whose
-    column they are made from, as `age` and `age^2` do for age.
+    column they are made from, as `age` and `age^2` do for age. Rows that are `made_up`, to have the
+    covariances of a published table, say nothing of a node's kind.
     """
 
     def __init__(
-        self, dag: DAG, data: pd.DataFrame, columns: Columns | None = None, using: Names = ()
+        self,
+        dag: DAG,
+        data: pd.DataFrame,
+        columns: Columns | None = None,
+        using: Names = (),
+        *,
+        made_up: bool = False,
     ) -> None:
-        self.dag, self._headers = as_dag(dag), Headers(data)
+        self.dag, self._headers, self._made_up = as_dag(dag), Headers(data), made_up
         self.terms = _stated_terms(dag, columns)
         self._parsed = self._headers.require([t for terms in self.terms.values() for t in terms])
         self._owners: dict[str, str] = {}
@@ -93,62 +99,35 @@ class NodeColumns:
         )
 
     @cached_property
-    def as_measured(self) -> DAG:
-        """The DAG in which a node is binary if its column has two values, and not if it has more.
+    def graph(self) -> DAG:
+        """The DAG about which claims are made, once there are data.
 
-        A node of labels is binary too, since it enters as dummies. Where a node's kind changes,
-        the numbers that describe its equation would be in the wrong units, so only signs are kept.
+        A node is binary if its column has two values or holds labels, and otherwise not. Sizes give
+        way to their signs, since with data they are in the data's units, which only `bounds` has.
+        The signs at a vector are erased, unless it is a curve.
         """
-        dag = self.dag
-        changed = {
-            node: "binary" if is_binary else "linear"
+        dag, unsigned = self.dag, self.vectors - self.curves
+        kinds = {
+            node: {"kind": "binary" if is_binary else "linear", **dict.fromkeys(NUMBERS)}
             for node in self.terms.keys() - dag.selected
             if (is_binary := self._is_binary(node)) not in (None, node in dag.binary)
         }
-        if not changed:
-            return dag
-        nodes = {node: dag.attributes_of(node) for node in dag.nodes}
-        for node, kind in changed.items():
-            nodes[node] = {k: v for k, v in nodes[node].items() if k not in NUMBERS} | {
-                "kind": kind
-            }
 
-        def restated(edge: Edge, *ends: str) -> Edge:
-            is_kept = edge.known.is_zero or changed.keys().isdisjoint(ends)
-            return edge if is_kept else edge._replace(weight=edge.known.symbol)
+        def sign(edge: Edge) -> str | float:
+            if edge.known.is_zero:
+                return edge.weight
+            return edge.known.symbol if unsigned.isdisjoint(edge.ends) else "?"
 
-        return dag.replace(
-            nodes=nodes,
-            edges=[restated(edge, edge.target) for edge in dag.edges],
-            bidirected=[restated(edge, edge.source, edge.target) for edge in dag.bidirected],
-        )
+        dag = dag.with_weights(sign) if dag.sizes or unsigned else dag
+        return dag.with_nodes(kinds) if kinds else dag
 
-    @cached_property
-    def signed(self) -> DAG:
-        """`as_measured`, less the signs that mean nothing. Check verdicts with `behind_bias`."""
-        dag, unsigned = self.as_measured, self.vectors - self.curves
-        if not unsigned:
-            return dag
+    def question(self, target: Target, *, has_background: bool = False) -> Question:
+        refuse_misclassified(self.graph, [target.treatment, target.outcome])
+        return Question(self.graph, target, self.vectors, self.curves, has_background)
 
-        def erased(edges: Iterable[Edge]) -> list[Edge]:
-            return [
-                edge._replace(weight="?") if edge.weight and unsigned & {*edge.ends} else edge
-                for edge in edges
-            ]
-
-        return dag.replace(edges=erased(dag.edges), bidirected=erased(dag.bidirected))
-
-    def behind_bias(self, controls: Iterable[str], effect: Effect = "total") -> frozenset[str]:
-        """The vectors on which the sign of the bias may depend. With any, give no direction."""
-        return vector_nodes.behind_bias(
-            Question.of(self.dag, effect), controls, self.vectors, self.curves
-        )
-
-    def behind_change(self, add: Iterable[str], controls: Iterable[str]) -> frozenset[str]:
-        """The same, for the move of the estimate when `add` joins the controls."""
-        return vector_nodes.behind_change(
-            Question.of(self.dag), add, controls, self.vectors, self.curves
-        )
+    def is_numeric(self, node: str) -> bool:
+        """Whether it is one column of numbers."""
+        return len(self.terms.get(node, ())) == 1 and not self._labels[node]
 
     def rows_lost_to(self, nodes: Iterable[str]) -> int:
         """How many rows with a treatment and an outcome lack a value of one of these nodes."""
@@ -242,13 +221,8 @@ class NodeColumns:
 
     @cached_property
     def _labels(self) -> dict[str, int]:
-        """How many labels each node's first term has: 0 for numbers, or an end coded as such."""
-        counts = {node: self._count_labels(terms[0]) for node, terms in self.terms.items()}
-        coded = [
-            self.dag.outcome,
-            *[self.dag.treatment] * (counts.get(self.dag.treatment or "") == 2),
-        ]
-        return {node: 0 if node in coded else size for node, size in counts.items()}
+        """How many labels each node's first term has, which is 0 for numbers."""
+        return {node: self._count_labels(terms[0]) for node, terms in self.terms.items()}
 
     def _count_labels(self, term: str) -> int:
         column = self._read(term)
@@ -276,7 +250,7 @@ class NodeColumns:
         for column in filter(None, map(self._read, self.terms[node])):
             size = _distinct(column.values) if column.labels is None else min(len(column.labels), 2)
             most = max(most, size)
-        return None if most < 2 else most == 2
+        return None if most < 2 or self._made_up else most == 2
 
     def _missing(self, nodes: Iterable[str]) -> Array:
         missing = np.zeros(len(self._headers.data), bool)

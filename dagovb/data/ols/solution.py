@@ -65,7 +65,7 @@ def solve(
     columns = [column for variable in variables for column in design.spans[variable]]
     kept = columns if design.well_conditioned else _independent(design, columns)
     lost = treatment is not None and columns[-1] not in kept
-    df_resid = design.sample.n - 1 - len(kept) - design.absorbed_rank(design.absorbed)
+    df_resid = design.sample.observations - 1 - len(kept) - design.absorbed_rank(design.absorbed)
     if df_resid - lost < 1:
         raise _too_few_rows(design, [*controls, *([treatment] if treatment else [])])
     if lost:
@@ -129,7 +129,7 @@ def _too_few_rows(design: Design, variables: list[Variable]) -> DagovbError:
         for variable in sorted(variables, key=lambda variable: -variable.width)
     ]
     return DagovbError(
-        f"Too few rows: {design.sample.n:,} can be used, for "
+        f"Too few rows: {design.sample.observations:,} can be used, for "
         f"{count(1 + sum(variable.width for variable in variables), 'coefficient')}, those of "
         f"{listing([*names, 'the intercept'])}. Drop some controls, or add rows."
     )

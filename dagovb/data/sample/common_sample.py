@@ -83,6 +83,7 @@ class Sample:
     `respelled` maps a name to the column that was taken for it. Of the controls that are numbers
     kept as text, some were `read_as_labels` and the rest `read_as_numbers`. An outcome or treatment
     of ordered categories is among those `read_as_scales`.
+    If its rows stand in for a `published` table, that is the table's number of observations.
     """
 
     variables: Mapping[str, Variable]
@@ -99,10 +100,15 @@ class Sample:
     read_as_labels: tuple[str, ...]
     read_as_numbers: tuple[str, ...]
     read_as_scales: tuple[str, ...]
+    published: int | None = None
 
     @property
     def n(self) -> int:
         return len(self.index)
+
+    @property
+    def observations(self) -> int:
+        return self.published or self.n
 
     @property
     def row_weights(self) -> Array | None:
@@ -191,7 +197,7 @@ class SampleResult(Result):
     @property
     def n(self) -> int:
         """The number of rows used."""
-        return self.sample.n
+        return self.sample.observations
 
     @property
     def dropped(self) -> int:

@@ -2,7 +2,11 @@
 
 import math
 from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from functools import cached_property
 from numbers import Real
+
+import numpy as np
 
 from dagovb.data.sample.column_values import Array
 from dagovb.data.sample.common_sample import Sample
@@ -31,6 +35,10 @@ class PointEstimate(ABC):
         return clusters - 1 if clusters else self.df_resid
 
     @property
+    def has_error(self) -> bool:
+        return not math.isnan(self.se)
+
+    @property
     def is_conservative(self) -> bool:
         """Whether the two-way clustered variance was negative, so that `se` is a larger one."""
         if len(self.sample.clusters) < 2 or math.isnan(self.se):
@@ -56,17 +64,54 @@ class PointEstimate(ABC):
         margin = critical_t(self.df, (1 - level) / 2) * self.se
         return self.estimate - margin, self.estimate + margin
 
-    def se_of_difference(self, other: "PointEstimate") -> float:
-        """The HC1 or clustered standard error of the gap between two estimates on one sample."""
-        if math.isnan(self.se + other.se):
-            return math.nan
-        return self.sample.standard_error(self.scores() - other.scores())
+    def __sub__(self, other: "PointEstimate") -> "Derived":
+        return Derived.of(self.estimate - other.estimate, (1, self), (-1, other))
+
+    def log(self) -> "Derived":
+        return Derived.of(math.log(self.estimate), (1 / self.estimate, self))
+
+    def times(self, factor: float) -> "Derived":
+        return Derived.of(factor * self.estimate, (factor, self))
 
     def sign_of(self, change: float) -> str:
         """The sign of a change in this estimate, or "0" if it is only rounding error."""
         if abs(change) <= 1e-10 * max(abs(self.estimate), self.se):
             return "0"
         return "+" if change > 0 else "-"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Derived(PointEstimate):
+    """An estimate that is known by its `influence`: each row's part in its sampling error.
+
+    Its standard error is HC1 or clustered. It has none unless it `is_measurable`.
+    """
+
+    sample: Sample
+    estimate: float
+    influence: Array
+    df_resid: int
+    is_measurable: bool
+
+    @staticmethod
+    def of(value: float, *slopes: tuple[float, PointEstimate]) -> "Derived":
+        """A function of estimates on one sample, from its slope in each: the delta method."""
+        parts = [part for _, part in slopes]
+        influence = np.sum([slope * part.scores() for slope, part in slopes], axis=0)
+        df_resid = min(part.df_resid for part in parts)
+        is_measurable = all(part.has_error for part in parts)
+        return Derived(parts[0].sample, value, influence, df_resid, is_measurable)
+
+    @property
+    def has_error(self) -> bool:
+        return self.is_measurable
+
+    @cached_property
+    def se(self) -> float:  # type: ignore[override]
+        return self.sample.standard_error(self.influence) if self.is_measurable else math.nan
+
+    def scores(self) -> Array:
+        return self.influence
 
 
 def critical_t(df: int, tail: float) -> float:
@@ -116,5 +161,5 @@ def bounded_interval(
 def clearly_cross(lower: PointEstimate, upper: PointEstimate, alpha: float) -> bool:
     """Whether the lower bound is above the upper one by more than chance, or rounding."""
     excess = lower.estimate - upper.estimate
-    chance = critical_t(min(lower.df, upper.df), alpha / 2) * lower.se_of_difference(upper)
+    chance = critical_t(min(lower.df, upper.df), alpha / 2) * (lower - upper).se
     return lower.sign_of(excess - chance) == "+"

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
-import pandas as pd
 
 from dagovb.data.ols.regression import Specification, regress_all
 from dagovb.data.sample.common_sample import Sample
@@ -23,129 +23,110 @@ class Covariances:
     """A `matrix` of correlations, with the `sds`, both within the background.
 
     `kept` is the share of each column's variance that the background leaves, and `df` the rows less
-    the coefficients that it uses up. Of those, `nested` are effects within clusters. A published
-    table has no `sample`, and no `rows`.
+    the coefficients that it uses up. Of those, `nested` are effects within clusters. `rows` are in
+    standard deviations, so that their weighted mean products are the `matrix`.
     """
 
     names: tuple[str, ...]
     matrix: Floats
     sds: Floats
     kept: Floats
-    n: int
     df: int
-    sample: Sample | None = None
-    rows: tuple[Floats, ...] | None = None
-    nested: int = 0
+    sample: Sample
+    rows: tuple[Floats, ...]
+    nested: int
 
     @classmethod
     def of_sample(
         cls, sample: Sample, columns: Mapping[str, Variable], background: Sequence[str]
     ) -> "Covariances":
-        """`rows` are in standard deviations, so their weighted mean products are the `matrix`."""
+        names, n, weights = tuple(columns), sample.observations, sample.row_weights
         wanted = (Specification(column, None, background) for column in columns.values())
         fits = regress_all(sample, wanted) if background else []
-        rows, n = np.empty((len(columns), sample.n)), sample.n
-        for place, column in enumerate(columns.values()):
-            rows[place] = fits[place].residuals() if fits else sample.centred(column)
-        weights = sample.row_weights
-        matrix = (rows if weights is None else rows * weights) @ rows.T
-        before = np.array([fit.total_squares for fit in fits]) if fits else matrix.diagonal()
         df, nested = (fits[0].df_resid, fits[0].solution.nested) if fits else (n - 1, 0)
-        rows /= np.sqrt(np.maximum(matrix.diagonal() / n, 1e-300))[:, None]
-        checked = cls._checked(columns, matrix / n, before / n, n, df)
-        return replace(checked, sample=sample, rows=tuple(rows), nested=nested)
-
-    @classmethod
-    def of_table(
-        cls, table: pd.DataFrame, columns: Mapping[str, str], background: Sequence[str], n: int
-    ) -> "Covariances":
-        """`columns` maps each name to its header in a table from `as_square`."""
-        own, held = list(columns.values()), list(background)
-        matrix, across = table.loc[own, own].to_numpy(), table.loc[held, own].to_numpy()
-        before = matrix.diagonal()
-        if held:
-            matrix = matrix - across.T @ np.linalg.lstsq(table.loc[held, held], across, None)[0]
-        return cls._checked(columns, matrix, before, n, n - 1 - len(held))
-
-    @classmethod
-    def _checked(
-        cls, columns: Mapping[str, object], matrix: Floats, before: Floats, n: int, df: int
-    ) -> "Covariances":
-        names, variances = tuple(columns), matrix.diagonal()
         if df <= len(names):
             raise DagovbError(f"{n:,} rows are too few for {len(names)} columns. Add rows.")
-        if flat := [
-            name for name, v, b in zip(names, variances, before, strict=True) if v <= _COLLINEAR * b
-        ]:
+        rows = np.empty((len(columns), sample.n))
+        for place, column in enumerate(columns.values()):
+            rows[place] = fits[place].residuals() if fits else sample.centred(column)
+        products = (rows if weights is None else rows * weights) @ rows.T
+        squares = products.diagonal()
+        before = np.array([fit.total_squares for fit in fits]) if fits else squares
+        if flat := list(compress(names, squares <= _COLLINEAR * before)):
             raise DagovbError(
                 f"Nothing varies in {listing(map(repr, flat))}, once any background is held fixed. "
                 "Take it out of the graph, or drop the background that determines it."
             )
-        sds = np.sqrt(variances)
-        correlations = matrix / np.outer(sds, sds)
-        sizes, axes = np.linalg.eigh(correlations)
-        if sizes[0] < _COLLINEAR:
-            involved = [
-                name for name, part in zip(names, axes[:, 0], strict=True) if abs(part) > 1e-3
-            ]
-            fault = (
-                "are exactly collinear"
-                if sizes[0] > -_COLLINEAR
-                else "can't all have these correlations"
-            )
-            raise DagovbError(
-                f"{listing(map(repr, involved))} {fault}. Check them, or leave one out."
-            )
+        sds = np.sqrt(squares / sample.n)
+        rows /= sds[:, None]
+        correlations = products / sample.n / np.outer(sds, sds)
+        _refuse_collinear(names, correlations)
         # A background of many levels takes noise out too. Below 1 in 100 that is only rounding.
         lost_df = (n - 1) / df if n - 1 - df > n / 100 else 1
-        kept = np.minimum(variances / before * lost_df, 1)
-        return cls(names, correlations, sds * lost_df**0.5, kept, n, df)
+        kept = np.minimum(squares / before * lost_df, 1)
+        return cls(names, correlations, sds * lost_df**0.5, kept, df, sample, tuple(rows), nested)
+
+    @property
+    def n(self) -> int:
+        return self.sample.observations
+
+    @property
+    def is_normal(self) -> bool:
+        """Whether sampling errors are those of normal variables, as a table's must be."""
+        return self.sample.se == "classical"
 
     def of(self, names: Sequence[str]) -> "Covariances":
         """Those of some of the columns."""
         at = [self.names.index(name) for name in names]
-        rows = None if self.rows is None else tuple(self.rows[place] for place in at)
+        rows = tuple(self.rows[place] for place in at)
         matrix, sds, kept = self.matrix[np.ix_(at, at)], self.sds[at], self.kept[at]
         return replace(self, names=tuple(names), matrix=matrix, sds=sds, kept=kept, rows=rows)
 
     @property
     def spread(self) -> Floats:
-        """The covariance of the whitened residuals of `Observed`."""
+        """The sampling covariance of the whitened misfits that `Observed` gives.
+
+        With S = LLᵀ the sample's matrix and z = L⁻¹ × a row, those are the means of zᵢzⱼ for i < j,
+        and of (zᵢ² − 1)/√2. For normal rows each has a variance of 1/n, and they are uncorrelated.
+        """
         return self._moments[:-1, :-1]
 
     def spread_around(self, fitted: Floats, directions: Floats) -> Floats:
-        """That of some combinations of the residuals from a `fitted` matrix, if it is the truth.
+        """The sampling covariance of some combinations of the misfits, if `fitted` is the truth.
 
-        As in a score test, the misfit is not subtracted first. With few clusters or rare values,
-        that keeps a chance misfit from coming with too small a variance.
+        Whiten by the fitted matrix instead, w = Cz. A combination of its misfits is then the mean
+        of ½(wᵀFw − tr F), for a symmetric F that holds the combination's weights. With G = CᵀFC,
+        that is ½(zᵀGz − tr G) + ½(tr G − tr F): a combination of the sample's own products, and a
+        constant. So `_moments` gives its second moments, with no further pass over the rows.
+
+        As in a score test, the constant is not subtracted. With few clusters or rare values, that
+        keeps a chance misfit from coming with too small a variance.
         """
-        if self.rows is None:
+        if self.is_normal:
             return directions.T @ directions / self.df
         first, second = np.triu_indices(len(self.names))
         scale = np.where(first == second, 0.5**0.5, 1)[:, None]
-        forms = np.zeros((directions.shape[1], *fitted.shape))
-        forms[:, first, second] = (directions * scale).T
-        change = np.linalg.solve(np.linalg.cholesky(fitted), np.linalg.cholesky(self.matrix))
-        ours = change.T @ (forms + forms.transpose(0, 2, 1)) @ change
-        misfits = ours.trace(axis1=1, axis2=2) / 2 - forms.trace(axis1=1, axis2=2)
-        loadings = np.vstack([ours[:, first, second].T * scale, misfits])
+        halves = np.zeros((directions.shape[1], *fitted.shape))
+        halves[:, first, second] = (directions * scale).T
+        in_fitted = halves + halves.transpose(0, 2, 1)  # F, for each combination
+        change = np.linalg.solve(np.linalg.cholesky(fitted), np.linalg.cholesky(self.matrix))  # C
+        in_sample = change.T @ in_fitted @ change  # G
+        on_products = in_sample[:, first, second].T * scale
+        on_constant = (in_sample - in_fitted).trace(axis1=1, axis2=2) / 2
+        loadings = np.vstack([on_products, on_constant])
         return np.asarray(loadings.T @ self._moments @ loadings)
 
     @cached_property
     def _moments(self) -> Floats:
-        """The second moments of the whitened products and a constant, from one pass over the rows.
-
-        For a table, they are what normal variables would give.
-        """
+        """The second moments of the means in `spread`, and of a constant, in one pass."""
         first, second = np.triu_indices(len(self.names))
         sample, is_square, width = self.sample, first == second, len(first) + 1
-        if sample is None or self.rows is None:
+        if self.is_normal:
             return np.eye(width) / self.df
         whitener = np.linalg.inv(np.linalg.cholesky(self.matrix))
-        rows = self.rows
 
         def blocks() -> Iterator[tuple[slice, Floats]]:
-            for part, block in _in_blocks(rows):
+            for part, block in _in_blocks(self.rows):
                 white = whitener @ block
                 scores = np.ones((width, white.shape[1]))
                 np.multiply(white[first], white[second], out=scores[:-1])
@@ -168,7 +149,7 @@ class Covariances:
         y, *xs = map(self.names.index, [outcome, *causes])
         inverse, df = np.linalg.inv(self.matrix[np.ix_(xs, xs)]), self.df - len(xs)
         (slopes, noise), sample = self.regression(outcome, causes), self.sample
-        if sample is None or self.rows is None:
+        if self.is_normal:
             return np.sqrt(inverse.diagonal() * noise / df)
         rows, weights = [self.rows[place] for place in (*xs, y)], sample.row_weights
 
@@ -186,7 +167,7 @@ class Covariances:
     def effective_groups(self, name: str | None) -> float:
         """How many rows or clusters of equal influence a slope on this column is worth."""
         sample = self.sample
-        if sample is None or self.rows is None:
+        if self.is_normal:
             return self.df + 1
         squares = np.ones(self.n) if name is None else self.rows[self.names.index(name)] ** 2
         if sample.row_weights is not None:
@@ -195,6 +176,13 @@ class Covariances:
             np.bincount(way.values, squares).astype(float) for way in sample.clusters
         ]
         return min(float(sums.sum() ** 2 / (sums @ sums)) for sums in ways or [squares])
+
+
+def _refuse_collinear(names: Sequence[str], correlations: Floats) -> None:
+    sizes, axes = np.linalg.eigh(correlations)
+    if sizes[0] < _COLLINEAR:
+        involved = listing(map(repr, compress(names, abs(axes[:, 0]) > 1e-3)))
+        raise DagovbError(f"{involved} are exactly collinear. Check them, or leave one out.")
 
 
 def _in_blocks(columns: Sequence[Floats]) -> Iterator[tuple[slice, Floats]]:

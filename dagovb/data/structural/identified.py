@@ -13,7 +13,7 @@ import numpy as np
 
 from dagovb.data.sample.column_values import Array
 from dagovb.data.structural.model_fit import ModelFit
-from dagovb.data.structural.study import Study
+from dagovb.data.structural.path_model import PathModel
 from dagovb.graph.dag import DAG
 from dagovb.graph.edge import Edge
 from dagovb.model.extremes import STARTS, Observed, Point, Problem
@@ -39,7 +39,7 @@ class Identified:
 
     The edges of an `unoriented` latent node are known only up to a common sign. The data pressed
     against what was stated of the `released` edges, so that was dropped. If the best fit leaves an
-    `exhausted` node no noise, it is no estimate, and no equation that is tied to it has values.
+    `exhausted` node no noise, it is no estimate, and no equation of the joint fit has values.
     """
 
     values: dict[Key, Pinned] = field(default_factory=dict)
@@ -48,16 +48,16 @@ class Identified:
     exhausted: tuple[str, ...] = ()
 
 
-def identified(study: Study) -> Identified:
-    covariances, model = study.covariances, study.model
+def identified(whole: PathModel) -> Identified:
+    covariances, model = whole.covariances, whole.dag
     parents, sds = (
         model.structure.parents,
         dict(zip(covariances.names, covariances.sds, strict=True)),
     )
     unseen = (parents.keys() - sds.keys()) | model.noisy
-    tied = {v for v in model.nodes if v in unseen or not unseen.isdisjoint(parents[v])}
-    found = _jointly(study, tied) if tied & sds.keys() else Identified()
-    for node in sds.keys() - tied:
+    joint = {v for v in model.nodes if v in unseen or not unseen.isdisjoint(parents[v])}
+    found = _jointly(whole, joint) if joint & sds.keys() else Identified()
+    for node in sds.keys() - joint:
         causes = sorted(parents[node])
         slopes, noise = covariances.regression(node, causes)
         found.values["noise", (node, node)] = Pinned(noise * sds[node] ** 2)
@@ -67,13 +67,13 @@ def identified(study: Study) -> Identified:
     return found
 
 
-def _jointly(study: Study, tied: set[str]) -> Identified:
-    part = _smaller(study, tied)
+def _jointly(whole: PathModel, joint: set[str]) -> Identified:
+    part = _smaller(whole, joint)
     fit, released = ModelFit.of(part.family(), part.covariances), list[Key]()
-    while pressed := list(_pressed(fit)):
-        stated = [p for p in pressed if p.kind in ("edge", "link")]
+    while active := list(_active_constraints(fit)):
+        stated = [p for p in active if p.kind in ("edge", "link")]
         if not stated:
-            return Identified({}, (), tuple(released), tuple(p.ends[0] for p in pressed))
+            return Identified({}, (), tuple(released), tuple(p.ends[0] for p in active))
         released.append(stated[0].key)
         fit = fit.relaxed(stated[0].unlimited())
 
@@ -92,7 +92,7 @@ def _jointly(study: Study, tied: set[str]) -> Identified:
     unoriented = [
         v
         for v in family.nodes
-        if v in part.model.latent
+        if v in part.dag.latent
         and all(p.low == -p.high for p in family.parameters if _is_edge_of(p, v))
     ]
     turns = np.array([any(_is_edge_of(p, v) for v in unoriented) for p in family.parameters])
@@ -106,11 +106,11 @@ def _jointly(study: Study, tied: set[str]) -> Identified:
     for place in np.flatnonzero(is_known & ~turns).tolist():
         kind, (a, b) = key = family.parameters[place].key
         unit = family.units[b] * family.units[a] ** (-1 if kind == "edge" else 1)
-        if b in tied and kind in ("edge", "link", "noise"):
+        if b in joint and kind in ("edge", "link", "noise"):
             error = errors[place] if free[place] else math.nan
             values[key] = Pinned(float(moments.entries[place] * unit), float(error * unit))
-    for v in study.model.noisy & set(family.nodes):
-        if not study.model.structure.parents[v]:  # it was regressed on the other roots
+    for v in whole.dag.noisy & set(family.nodes):
+        if not whole.dag.structure.parents[v]:  # it was regressed on the other roots
             place = [p.key for p in family.parameters].index(("reliability", (v, v)))
             values.pop(("noise", (v, v)), None)
             if is_known[place]:
@@ -124,30 +124,30 @@ def _is_edge_of(parameter: Parameter, node: str) -> bool:
     return parameter.kind in ("edge", "link") and node in parameter.ends
 
 
-def _smaller(study: Study, tied: set[str]) -> Study:
-    """The `tied` nodes and their parents. Such a parent may depend on any column before it."""
-    model, graph = study.model, study.model.structure
-    roots = set(study.roots)
-    others = {u for v in tied for u in graph.parents[v] if u in model} - tied
-    others |= roots - tied if roots & tied else set()
-    edges = [edge for edge in model.edges if edge.target in tied]
+def _smaller(whole: PathModel, joint: set[str]) -> PathModel:
+    """The `joint` nodes and their parents. Such a parent may depend on any column before it."""
+    model, graph = whole.dag, whole.dag.structure
+    roots = set(whole.roots)
+    others = {u for v in joint for u in graph.parents[v] if u in model} - joint
+    others |= roots - joint if roots & joint else set()
+    edges = [edge for edge in model.edges if edge.target in joint]
     exact: list[str] = []
-    for v in sorted(tied | others, key=lambda v: (v not in roots - tied, graph.rank[v])):
+    for v in sorted(joint | others, key=lambda v: (v not in roots - joint, graph.rank[v])):
         if v in others or v in roots:
             edges += [Edge(u, v) for u in exact if v not in roots or u in roots]
-        if v in study.covariances.names and v not in model.noisy:
+        if v in whole.covariances.names and v not in model.noisy:
             exact.append(v)
-    nodes = {v: model.attributes_of(v) for v in model.nodes if v in tied or v in others}
+    nodes = {v: model.attributes_of(v) for v in model.nodes if v in joint or v in others}
     links = [link for link in model.bidirected if not link.known.is_zero]
     edges = [edge for edge in edges if not edge.known.is_zero]
     part = DAG(edges, bidirected=links, nodes=nodes, latent=model.latent)
-    names = [v for v in study.covariances.names if v in nodes]
+    names = [v for v in whole.covariances.names if v in nodes]
     return replace(
-        study, model=part, parts={v: (v,) for v in names}, covariances=study.covariances.of(names)
+        whole, dag=part, parts={v: (v,) for v in names}, covariances=whole.covariances.of(names)
     )
 
 
-def _pressed(fit: ModelFit) -> Iterator[Parameter]:
+def _active_constraints(fit: ModelFit) -> Iterator[Parameter]:
     """The parameters that sit on a limit, beyond which the likelihood would be higher."""
     family, theta = fit.family, fit.point.theta
     actual = Observed(fit.observed.places, fit.covariances.matrix, fit.observed.matrix)

@@ -208,10 +208,10 @@ class ModelFit:
         dag, measured = self.family.dag, set(self.covariances.names)
         parents = dag.structure.parents
         unseen = (parents.keys() - measured) | dag.noisy
-        tied = {v for v in self.family.nodes if v in unseen or unseen & parents[v].keys()}
-        size = len(tied & measured)
-        causes = len({u for v in tied for u in parents[v]} & measured - tied)
-        own = np.array([p.ends[1] in tied and p.low < p.high for p in self.family.parameters])
+        joint = {v for v in self.family.nodes if v in unseen or unseen & parents[v].keys()}
+        size = len(joint & measured)
+        causes = len({u for v in joint for u in parents[v]} & measured - joint)
+        own = np.array([p.ends[1] in joint and p.low < p.high for p in self.family.parameters])
         return self._restrictions(own, size * (size + 1) // 2 + size * causes) if size else 0
 
 
@@ -224,9 +224,9 @@ def _with_regressions_settled(family: Family, covariances: Covariances) -> Famil
         return family
     unseen = {p.ends[0] for p in family.parameters if p.kind == "reliability"}
     unseen |= set(family.nodes) - set(covariances.names)
-    tied = unseen | {v for p in family.parameters if p.kind == "link" for v in p.ends}
+    joint = unseen | {v for p in family.parameters if p.kind == "link" for v in p.ends}
     settled: dict[Parameter, Parameter] = {}
-    for node in set(family.nodes) - tied:
+    for node in set(family.nodes) - joint:
         own = [p for p in family.parameters if p.ends[1] == node]
         causes = [p.ends[0] for p in own if p.kind == "edge"]
         if unseen.isdisjoint(causes):

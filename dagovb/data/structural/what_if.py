@@ -11,7 +11,7 @@ import numpy as np
 from tqdm import tqdm
 
 from dagovb.data.structural.model_fit import ModelFit
-from dagovb.data.structural.study import Study
+from dagovb.data.structural.path_model import PathModel
 from dagovb.errors import DagovbError
 from dagovb.graph.weight import Weight
 from dagovb.model.extremes import EffectOf, End, Extremes, Observed, Point, Problem, SizeOf
@@ -59,7 +59,7 @@ class Profile(NamedTuple):
 class WhatIf:
     """`ends` are those of the `effect` in standard deviations, and `unit` turns them into data."""
 
-    study: Study
+    model: PathModel
     fit: ModelFit
     effect: EffectOf
     ends: tuple[End, End]
@@ -101,7 +101,7 @@ class WhatIf:
             self._assumption("missing arrow", p, self._widened(p, thorough=True)) for p in widest
         ]
 
-    def pressed_limits(self) -> Iterator[Assumption]:
+    def active_constraints(self) -> Iterator[Assumption]:
         """The stated limits without which the data would be fitted better, each with that refit."""
         if self.fit.is_exact:
             return
@@ -183,18 +183,18 @@ class WhatIf:
             point = problem.solve(theta)
             if (point := point if point.is_possible else problem.fits(random)[0]).is_possible:
                 theta, ends = point.theta, replace(fit, point=point).ends(self.effect)
-                sizes.append(self.study.stated(stated, value))
+                sizes.append(self.model.stated(stated, value))
                 lower.append(ends[0].value * self.unit)
                 upper.append(ends[1].value * self.unit)
-        limits = self.study.stated(stated, stated.low), self.study.stated(stated, stated.high)
-        tipping = None if tipping is None else self.study.stated(stated, tipping)
+        limits = self.model.stated(stated, stated.low), self.model.stated(stated, stated.high)
+        tipping = None if tipping is None else self.model.stated(stated, tipping)
         return Profile(_edge(stated), stated.standardised, limits, sizes, lower, upper, tipping)
 
     def _parameter(self, edge: object) -> Parameter:
         family = self.fit.family
         by_name = {p.key: p for p in family.parameters}
         if isinstance(edge, str):
-            if self.study.dag.known([edge])[0] not in self.study.covariances.names:
+            if self.model.study.stated.known([edge])[0] not in self.model.covariances.names:
                 raise DagovbError(f"{edge!r} has no column of its own, so it has no reliability.")
             exact = Parameter("reliability", (edge, edge), 1.0, 1.0)
             return by_name.get(exact.key, exact)
@@ -203,7 +203,7 @@ class WhatIf:
                 'Name an edge as a pair, such as ("u", "y"), or one node by its name.'
             )
         a, b = edge
-        self.study.dag.known(edge)
+        self.model.study.stated.known(edge)
         for name in ("edge", (a, b)), ("link", (a, b)), ("link", (b, a)):
             if name in by_name:
                 return by_name[name]
@@ -242,7 +242,7 @@ class WhatIf:
         return low, high
 
     def _limit(self, parameter: Parameter, value: float, ends: tuple[End, End]) -> Assumption:
-        low, high, at = (self.study.stated(parameter, v) for v in (*parameter[2:4], value))
+        low, high, at = (self.model.stated(parameter, v) for v in (*parameter[2:4], value))
         is_standardised = parameter.standardised and parameter.kind != "reliability"
         stated = Weight.between(float(f"{low:.12g}"), float(f"{high:.12g}"), is_standardised).stated
         return self._assumption("limit", parameter, ends)._replace(stated=stated, value=at)

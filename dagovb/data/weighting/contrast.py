@@ -10,34 +10,25 @@ import numpy as np
 from dagovb import limits
 from dagovb.data.ols.regression import Regression
 from dagovb.data.sample.column_values import Array
-from dagovb.data.sample.common_sample import Sample
-from dagovb.data.sample.inference import PointEstimate
+from dagovb.data.sample.inference import Derived
 from dagovb.data.sample.variables import Variable, weighted_mean
 from dagovb.data.weighting.arm_means import CannotWeight, arm_means
 from dagovb.errors import DagovbError
-from dagovb.reasoning.binary_rules import Method
+from dagovb.reasoning.adjustment import Method
 
 Scale = Literal["difference", "ratio"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Contrast(PointEstimate):
+class Contrast(Derived):
     """`estimate` is a difference in the columns' own units, or the logarithm of a ratio.
 
     `means` are the mean outcomes if nobody and if everybody were treated. For an outcome of two
     values they are the risks of the higher one.
     """
 
-    sample: Sample
     treatment: Variable
     means: tuple[float, float]
-    estimate: float
-    se: float
-    df_resid: int
-    row_scores: Array
-
-    def scores(self) -> Array:
-        return self.row_scores
 
     @cached_property
     def fit(self) -> Any:
@@ -45,7 +36,7 @@ class Contrast(PointEstimate):
         from dagovb.data.ols.statsmodels_fit import plain_fit
 
         sample = self.sample
-        scores = self.row_scores * sample.n / sample.small_sample_factor(sample.n - 1)
+        scores = self.influence * sample.n / sample.small_sample_factor(sample.n - 1)
         scores = self.estimate + scores / (sample.weights.values if sample.weights else 1)
         return plain_fit(
             sample, Variable("score", scores), [np.ones(sample.n)], [self.treatment.name]
@@ -70,9 +61,12 @@ def contrast(regression: Regression, method: Method, scale: Scale) -> Contrast:
             raise CannotWeight(f"there are only {sample.n} rows")
         influence *= sample.small_sample_factor(df_resid)
 
+    without, with_it = (
+        Derived(sample, float(mean), scores, df_resid, regression.has_error)
+        for mean, scores in zip(means, influence, strict=True)
+    )
     if scale == "difference":
-        unit /= treatment.span
-        estimate, scores = unit * (means[1] - means[0]), unit * (influence[1] - influence[0])
+        found = (with_it - without).times(unit / treatment.span)
     elif means.min() <= 0 or y.min() < 0 or not (y[treated].any() and y[~treated].any()):
         raise DagovbError(
             f"A ratio needs {outcome.name!r} to have no negative values, and a mean above 0 in "
@@ -80,10 +74,8 @@ def contrast(regression: Regression, method: Method, scale: Scale) -> Contrast:
             "scale='difference'."
         )
     else:
-        estimate = math.log(means[1] / means[0])
-        scores = influence[1] / means[1] - influence[0] / means[0]
-    se = math.nan if math.isnan(regression.se) else sample.standard_error(scores)
-    return Contrast(sample, treatment, tuple(means.tolist()), float(estimate), se, df_resid, scores)
+        found = with_it.log() - without.log()
+    return Contrast(**vars(found), treatment=treatment, means=(without.estimate, with_it.estimate))
 
 
 def e_value(ratio: float) -> float:

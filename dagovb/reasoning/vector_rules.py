@@ -17,41 +17,53 @@ has the sign of the path through it, so long as its effects are monotone, as the
 from collections.abc import Iterable, Set
 
 from dagovb.graph.structure import Structure
+from dagovb.reasoning.adjustment import Adjustment, Reason
 from dagovb.reasoning.question import Question
 from dagovb.reasoning.separators import is_valid
+from dagovb.render.phrases import listing
 
 
-def behind_bias(
-    question: Question, controls: Iterable[str], vectors: Set[str], curves: Set[str]
-) -> frozenset[str]:
-    """Those of `vectors` on which the sign of the bias may depend."""
-    ends, fixed = [question.treatment, question.outcome], question.conditioned(tuple(controls))
-    if not vectors or is_valid(question, fixed):
+def unordered_nodes(adjustment: Adjustment) -> Reason | None:
+    """Why no direction may be given, if it may depend on a vector."""
+    if adjustment.valid or not (nodes := behind_bias(adjustment.question, adjustment.controls)):
+        return None
+    return Reason(
+        "unordered",
+        f"No direction can be given: it may depend on {listing(nodes)}, which "
+        f"{'has' if len(nodes) == 1 else 'have'} unordered categories or several columns. A sign "
+        "means nothing for such a node.",
+    )
+
+
+def behind_bias(question: Question, controls: Iterable[str]) -> frozenset[str]:
+    """The vectors on which the sign of an invalid set's bias may depend."""
+    if not question.vectors:
         return frozenset()
+    ends, fixed = [question.treatment, question.outcome], question.conditioned(tuple(controls))
     if fixed.isdisjoint(question.forbidden):
         # The effect then passes through the regression whole, and is no part of the bias.
-        return frozenset(vectors & _between(question.back_door, ends, fixed))
-    carriers = question.carriers - (fixed & curves)
-    return frozenset(vectors & (_between(question.graph, ends, fixed) | carriers))
+        return question.vectors & _between(question.back_door, ends, fixed)
+    carriers = question.carriers - (fixed & question.curves)
+    return question.vectors & (_between(question.graph, ends, fixed) | carriers)
 
 
 def behind_change(
-    question: Question,
-    add: Iterable[str],
-    controls: Iterable[str],
-    vectors: Set[str],
-    curves: Set[str],
+    question: Question, add: Iterable[str], controls: Iterable[str]
 ) -> frozenset[str]:
-    """Those of `vectors` on which the direction of the move from adding controls may depend."""
-    if not vectors:
+    """The vectors on which the direction of the move from adding controls may depend."""
+    if not question.vectors:
         return frozenset()
     before = question.conditioned(tuple(controls))
     after = before.union(add)
-    for one, other in (before, after), (after, before):
-        if is_valid(question, one):
-            return behind_bias(question, other, vectors, curves)
+    match is_valid(question, before), is_valid(question, after):
+        case True, True:
+            return frozenset()
+        case True, False:
+            return behind_bias(question, after)
+        case False, True:
+            return behind_bias(question, before)
     ends = [question.treatment, question.outcome, *(after - before)]
-    return frozenset(vectors & _between(question.graph, ends, before))
+    return question.vectors & _between(question.graph, ends, before)
 
 
 def _between(graph: Structure, ends: list[str], fixed: Set[str]) -> set[str]:

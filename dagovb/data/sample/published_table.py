@@ -1,11 +1,14 @@
-"""A table of correlations or covariances, as a paper prints it, made into a full matrix."""
+"""A table of correlations or covariances, as a paper prints it, made into a few rows."""
 
 import re
+from itertools import compress
 
 import numpy as np
 import pandas as pd
 
+from dagovb.data.sample.lookup import Headers, ParsedTerm
 from dagovb.errors import DagovbError
+from dagovb.render.phrases import listing
 
 _SD = re.compile(r"s\.? ?d\.?|std\.?( ?dev\.?)?|standard deviations?", re.IGNORECASE)
 _MEAN = re.compile(r"m|means?", re.IGNORECASE)
@@ -20,6 +23,7 @@ def as_square(table: pd.DataFrame) -> pd.DataFrame:
     columns. The columns have the same names, or are numbered from 1. A row or a column named SD has
     the standard deviations. One triangle may be empty, and so may the diagonal of correlations.
     """
+    table = Headers(table).data
     if table.shape[1] and not pd.api.types.is_numeric_dtype(table.iloc[:, 0]):
         table = table.set_index(table.columns[0])
     table, sds = table.rename(index=_name, columns=_name), None
@@ -59,6 +63,32 @@ def as_square(table: pd.DataFrame) -> pd.DataFrame:
             "put ones there, and state the reliabilities in the graph."
         )
     return pd.DataFrame(cells, names, names)
+
+
+def rows_like(square: pd.DataFrame, terms: list[str]) -> pd.DataFrame:
+    """A few rows whose mean products are exactly the table's covariances of these terms.
+
+    Least squares and its classical errors depend on the data only through the covariances and the
+    number of observations, so every estimator can run on these rows as it does on real ones.
+    """
+    found = Headers(square).require(terms)
+    for term, parsed in found.items():
+        if parsed != ParsedTerm(parsed.header):
+            raise DagovbError(f"{term} can't be worked out from a table. Name one of its columns.")
+    names = list(dict.fromkeys(parsed.header for parsed in found.values()))
+    matrix = square.loc[names, names].to_numpy()
+    sds = np.sqrt(matrix.diagonal())
+    sizes, axes = np.linalg.eigh(matrix / np.outer(sds, sds))
+    if names and sizes[0] < -1e-9:
+        involved = [repr(name) for name in compress(names, abs(axes[:, 0]) > 1e-3)]
+        raise DagovbError(
+            f"{listing(involved)} can't all have these correlations. Check them, or leave one out."
+        )
+    count = 2 * len(names) + 4
+    noise = np.random.default_rng(0).normal(size=(count, len(names)))
+    uncorrelated = np.linalg.qr(noise - noise.mean(axis=0))[0] * count**0.5
+    rows = pd.DataFrame(uncorrelated * np.sqrt(sizes.clip(0)) @ axes.T * sds, columns=names)
+    return rows.reindex(columns=square.columns, fill_value=0.0)
 
 
 def _name(label: object) -> str:

@@ -1,0 +1,199 @@
+"""A study as a linear path model: one node for each column, and their covariances."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import combinations, product
+
+from dagovb import limits
+from dagovb.data.sample.common_sample import Sample
+from dagovb.data.sample.variables import Variable
+from dagovb.data.structural.covariances import Covariances
+from dagovb.data.study import Study
+from dagovb.errors import DagovbError
+from dagovb.graph.dag import DAG
+from dagovb.graph.edge import Edge
+from dagovb.graph.weight import range_text
+from dagovb.model.family import Family, Parameter
+from dagovb.render.phrases import listing
+
+_TOO_LARGE = "Move the controls that the treatment does not affect to background=."
+_LEAST_RELIABILITY = 0.01
+
+
+@dataclass(frozen=True, eq=False)
+class PathModel:
+    """`dag` is what gets fitted to the `covariances`.
+
+    In it, a node of several columns has become one node for each, named in `parts`. A node that has
+    no order has lost its signs, and one that is absent or set aside is latent.
+    """
+
+    study: Study
+    dag: DAG
+    covariances: Covariances
+    parts: Mapping[str, tuple[str, ...]]
+    columns: Mapping[str, Variable]
+
+    @classmethod
+    def of(cls, study: Study) -> "PathModel":
+        """With no target, the graph need not be searched as a whole, and so may be larger."""
+        stated, nodes = study.stated, study.nodes
+        most = limits.SIZED_NODES if study.target else limits.NODES_IN_PAIRS
+        limits.refuse_above(most, len(stated.nodes), "nodes to fit", _TOO_LARGE)
+        _refuse_selection(stated)
+        used = sorted(nodes.terms.keys() - stated.selected - study.set_aside)
+        if not used:
+            raise nodes.lacking(sorted(nodes.absent) or stated.nodes)
+        sample = study.sample_of(used)
+        if study.target:
+            study.refuse_labelled_ends(sample)
+        dummies = {v: [d for t in nodes.terms[v] for d in sample[t].dummies()] for v in used}
+        most = limits.SIZED_COLUMNS if study.target else limits.NODES_IN_PAIRS
+        limits.refuse_above(most, sum(map(len, dummies.values())), "columns to fit", _TOO_LARGE)
+
+        def names(node: str) -> tuple[str, ...]:
+            first, *others = nodes.terms[node]
+            is_single = not (others or sample[first].levels)
+            return (node,) if is_single else tuple(dummy.name for dummy in dummies[node])
+
+        parts = {node: names(node) for node in used}
+        columns = {name: c for v in used for name, c in zip(parts[v], dummies[v], strict=True)}
+        covariances = Covariances.of_sample(sample, columns, study.background)
+        _refuse_unusable_sizes(study)
+        model = _one_node_per_column(_as_imposed(study), parts, study.unordered, covariances)
+        return cls(study, model, covariances, parts, columns)
+
+    @property
+    def sample(self) -> Sample:
+        return self.covariances.sample
+
+    @property
+    def roots(self) -> list[str]:
+        """The columns of the measured nodes that have no parents."""
+        parents = self.dag.structure.parents
+        found = (columns for columns in self.parts.values() if columns and not parents[columns[0]])
+        return [column for columns in found for column in columns]
+
+    def family(self) -> Family:
+        """Every model that obeys the signs and sizes. Observed roots may be correlated."""
+        model, names = self.dag, self.covariances.names
+        limits.refuse_above(limits.SIZED_COLUMNS, len(names), "columns to fit", _TOO_LARGE)
+        # Arrows that never leave the treatment or the outcome add no path between the two.
+        order = {model.outcome: 1, model.treatment: 2}
+        roots = sorted(self.roots, key=lambda v: order.get(v, 0))
+        model = model.replace(edges=[*model.edges, *combinations(roots, 2)])
+        graph = model.structure
+        nodes = [v for v in graph.in_order(graph.ancestors(names)) if v in model]
+        sds = dict(zip(names, self.covariances.sds.tolist(), strict=True))
+        family = Family.of(model, nodes, "data", sds)
+        family.refuse_if_large(_TOO_LARGE)
+        return family
+
+    def sd(self, node: str) -> float:
+        """That of a node's column, or 1 for a latent node."""
+        names = self.covariances.names
+        return float(self.covariances.sds[names.index(node)]) if node in names else 1.0
+
+    def stated(self, parameter: Parameter, value: float) -> float:
+        """A parameter's value in the terms in which the user states it."""
+        if parameter.kind != "reliability":
+            return value * parameter.unit
+        kept = self.covariances.kept[self.covariances.names.index(parameter.ends[0])]
+        return float(1 - (1 - value) * kept)
+
+
+def _as_imposed(study: Study) -> DAG:
+    """The DAG, less what is stated of the effect itself or in the units of an unused column."""
+    dag, target, unused = study.stated, study.target, study.set_aside
+
+    def imposed(edge: Edge) -> str | float:
+        is_raw = edge.known.has_size and not edge.known.standardised
+        return edge.known.symbol if is_raw and not unused.isdisjoint(edge.ends) else edge.weight
+
+    if unused:
+        dag = dag.with_weights(imposed).with_nodes({v: {"reliability": None} for v in unused})
+    if target and any(edge.ends == (target.treatment, target.outcome) for edge in dag.edges):
+        dag = dag.with_edge(target.treatment, target.outcome, "?")
+    for vector in sorted(unused & study.nodes.vectors):
+        dag = _projected_out(dag, vector)
+    return dag
+
+
+def _projected_out(dag: DAG, node: str) -> DAG:
+    """Without a node, and with an edge for each path through it. One latent can't be a vector."""
+    graph = dag.structure
+    children, parents = list(graph.children[node]), [v for v in graph.parents[node] if v in dag]
+    linked = [end for v in graph.parents[node] for end in graph.hidden.get(v, ()) if end != node]
+    dag = dag.without_node(node)
+    for parent, child in product(parents, children):
+        dag = dag.with_edge(parent, child, "?")
+    for a, b in (*combinations(children, 2), *product(linked, children)):
+        dag = dag.with_edge(a, b, "?", bidirected=True) if a != b else dag
+    return dag
+
+
+def _refuse_selection(dag: DAG) -> None:
+    if selected := [v for v in sorted(dag.selected) if dag.structure.parents[v]]:
+        raise DagovbError(
+            f"The sample is selected on {listing(selected)}. Selection changes the covariances in "
+            "ways that a DAG does not determine, so the model can't be fitted to them. estimate "
+            "gives what still holds in a selected sample."
+        )
+
+
+def _refuse_unusable_sizes(study: Study) -> None:
+    dag, nodes = study.stated, study.nodes
+    sized = [edge for edge in dag.all_edges if edge.known.has_size]
+    sized = [edge for edge in sized if edge.ends != (dag.treatment, dag.outcome)]
+    if unordered := study.unordered & {*dag.noisy, *(end for edge in sized for end in edge.ends)}:
+        raise DagovbError(
+            f"{min(unordered)!r} has unordered labels or several columns, so a size or a "
+            "reliability means nothing for it. Give it one numeric column, or remove what is "
+            "stated."
+        )
+    for edge in (edge for edge in sized if not edge.known.standardised):
+        if unmeasured := sorted(nodes.absent.intersection(edge.ends)):
+            raise nodes.lacking(unmeasured, ", and a size is stated in its units")
+        if edge.target in dag.binary:
+            raise DagovbError(
+                f"The size of {edge.source} → {edge.target} is on the scale of a logistic or "
+                "threshold index, which covariances don't have. State it with std=, or as a sign."
+            )
+
+
+def _one_node_per_column(
+    dag: DAG, parts: Mapping[str, tuple[str, ...]], unsigned: frozenset[str], found: Covariances
+) -> DAG:
+    if taken := [name for v in parts for name in parts[v] if name != v and name in dag]:
+        raise DagovbError(f"{taken[0]!r} is both a node and a column of another. Rename the node.")
+    kept = dict(zip(found.names, found.kept.tolist(), strict=True))
+    names = {v: parts.get(v, (v,)) for v in dag.nodes if v not in dag.selected}
+
+    def spread(edges: Sequence[Edge]) -> list[Edge]:
+        return [
+            Edge(a, b, edge.weight if unsigned.isdisjoint(edge.ends) or edge.known.is_zero else "?")
+            for edge in edges
+            for a, b in product(names.get(edge.source, ()), names.get(edge.target, ()))
+        ]
+
+    nodes = {
+        name: {} if v in unsigned else dag.attributes_of(v) for v in names for name in names[v]
+    }
+    for v in dag.noisy & parts.keys():
+        # The error stays as it was, while the background takes out some of the true variance.
+        low, high = (1 - (1 - reliability) / kept[v] for reliability in dag.reliability(v))
+        if high < _LEAST_RELIABILITY:
+            raise DagovbError(
+                f"The background explains {1 - kept[v]:.0%} of the variance of {v!r}, so its "
+                "reliability must be higher than that. Raise it."
+            )
+        nodes[v]["reliability"] = range_text(max(low, _LEAST_RELIABILITY), high)
+    within = [Edge(*pair) for columns in names.values() for pair in combinations(columns, 2)]
+    return DAG(
+        [*spread(dag.edges), *within],
+        bidirected=spread(dag.bidirected),
+        nodes=nodes,
+        latent=nodes.keys() - kept.keys(),
+        treatment=dag.treatment,
+        outcome=dag.outcome,
+    )

@@ -1,0 +1,179 @@
+"""How a DAG meets data. All the parts of a call, a report or an edit share one study."""
+
+from collections.abc import Iterable, Set
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import pandas as pd
+
+from dagovb.data.matching import rows
+from dagovb.data.matching.control_choice import Chooser, ControlChoice, Controls
+from dagovb.data.matching.node_columns import Columns, NodeColumns
+from dagovb.data.sample.common_sample import Sample, SampleOptions, common_sample
+from dagovb.data.sample.inference import as_alpha
+from dagovb.data.sample.published_table import as_square, rows_like
+from dagovb.data.sample.variables import as_numeric, as_treatment
+from dagovb.errors import DagovbError
+from dagovb.graph.dag import DAG
+from dagovb.graph.node import Names, as_names
+from dagovb.limits import whole_number
+from dagovb.reasoning.adjustment import Method, as_method
+from dagovb.reasoning.question import Question
+from dagovb.reasoning.target import Effect, Target
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    """One matching of `nodes` to columns, one set of rows, and the options.
+
+    `target` is None where the whole graph is in question. `controls` are those that the user named
+    or marked, if any. For a published table, `published` is the number of observations.
+    `kept_for` fixes the nodes whose missing values cost rows, which are otherwise worked out.
+    """
+
+    nodes: NodeColumns
+    data: pd.DataFrame
+    background: tuple[str, ...]
+    options: SampleOptions
+    alpha: float
+    target: Target | None
+    controls: Controls | None = None
+    asked_method: str | None = None
+    instrument: str | None = None
+    published: int | None = None
+    kept_for: Set[str] | None = None
+
+    @classmethod
+    def of(
+        cls,
+        dag: DAG,
+        data: pd.DataFrame,
+        controls: Names | None = None,
+        *,
+        effect: Effect | None = "total",
+        columns: Columns | None = None,
+        background: Names | None = (),
+        method: str | None = None,
+        instrument: str | None = None,
+        alpha: float = 0.05,
+        treated: object = None,
+        weights: str | None = None,
+        se: str = "HC1",
+        cluster: Names | None = None,
+        n: int | None = None,
+    ) -> "Study":
+        target, named = None, None
+        if effect is not None:
+            asked = Question.of(dag, effect)
+            target, marked = asked.target, asked.controls(controls)
+            named = marked if marked or controls is not None else None
+        held, options = as_names(background), SampleOptions(treated, weights, se, cluster)
+        if n is not None:
+            n, data = whole_number("n", n, 3), _made_up_rows(dag, data, columns, held, options)
+            options = SampleOptions(se="classical")
+        nodes = NodeColumns(dag, data, columns, made_up=n is not None)
+        nodes.refuse_as_background(held)
+        alpha = as_alpha(alpha)
+        return cls(nodes, data, held, options, alpha, target, named, method, instrument, n)
+
+    @property
+    def stated(self) -> DAG:
+        """The DAG as the user drew it, with its sizes. Claims are about `nodes.graph`."""
+        return self.nodes.dag
+
+    @cached_property
+    def question(self) -> Question:
+        assert self.target is not None
+        return self.nodes.question(self.target, has_background=bool(self.background))
+
+    @cached_property
+    def method(self) -> Method:
+        return as_method(self.question, self.asked_method)
+
+    @cached_property
+    def set_aside(self) -> frozenset[str]:
+        """The nodes that have a column, but are not worth the rows that lack it."""
+        return rows.set_aside(self.nodes, self._needed)
+
+    @property
+    def unordered(self) -> frozenset[str]:
+        """The nodes of which nothing says which values are the higher."""
+        coded = {self.stated.treatment} if self.options.treated is not None else set()
+        return self.nodes.vectors | (self.nodes.uncoded - coded)
+
+    def choose(self, method: Method, *, smallest: bool = False) -> ControlChoice:
+        if self.controls is not None:
+            return Chooser(self.question, self.nodes, method).named(self.controls)
+        return Chooser(self.question, self.nodes, method, self.set_aside).best(smallest=smallest)
+
+    def on_same_rows(self) -> "Study":
+        """The study for least squares with controls of our own choice, and no other rows."""
+        return replace(self, controls=None, asked_method="ols", kept_for=self._needed)
+
+    def terms(self, nodes: Iterable[str]) -> list[str]:
+        """The sample already holds a selected node fixed, with or without a column."""
+        implicit = self.stated.selected - self.nodes.terms.keys()
+        return self.nodes.require(node for node in nodes if node not in implicit)
+
+    def sample_of(self, nodes: Iterable[str]) -> Sample:
+        """These nodes and the background, on the study's rows unless one of them is `set_aside`."""
+        dag, treated = self.stated, self.options.treated
+        ends = [node for node in (dag.outcome, dag.treatment) if node]
+        terms = self.terms([*ends, *nodes, *sorted(self._needed)])
+        outcome, treatment = (
+            self.nodes.single(node, role)
+            if node and (self.nodes.is_numeric(node) or recoded)
+            else None
+            for role, node, recoded in (
+                ("outcome", dag.outcome, False),
+                ("treatment", dag.treatment, treated is not None),
+            )
+        )
+        others = [term for term in terms if term not in (outcome, treatment)]
+        sample = common_sample(
+            self.data, outcome, treatment, [*others, *self.background], self.options
+        )
+        self.nodes.refuse_unselected(sample)
+        return replace(sample, published=self.published) if self.published else sample
+
+    def ends(self) -> tuple[str, str]:
+        """The terms of the treatment and the outcome."""
+        assert self.target is not None
+        x, y = self.target.treatment, self.target.outcome
+        self.terms([x, y, *(self.controls or ())])  # one error for all that are missing
+        return self.nodes.single(x, "treatment"), self.nodes.single(y, "outcome")
+
+    def refuse_labelled_ends(self, sample: Sample) -> None:
+        treatment, outcome = self.ends()
+        as_numeric(sample[outcome], "outcome")
+        if sample[treatment].levels is not None:
+            as_treatment(sample[treatment], None)
+
+    @cached_property
+    def _needed(self) -> Set[str]:
+        """The nodes that a row must have, besides the ends and the background."""
+        if self.kept_for is not None:
+            return self.kept_for
+        if self.target is None:
+            return rows.needed_for_graph(self.nodes)
+        if self.instrument is not None:
+            return set()
+        return rows.needed_for_effect(
+            Chooser(self.question, self.nodes, self.method), self.controls
+        )
+
+
+def _made_up_rows(
+    dag: DAG,
+    table: pd.DataFrame,
+    columns: Columns | None,
+    background: tuple[str, ...],
+    options: SampleOptions,
+) -> pd.DataFrame:
+    if options != SampleOptions():
+        raise DagovbError(
+            "A table has no rows to weight, cluster or recode. Leave out those options."
+        )
+    square = as_square(table)
+    named = NodeColumns(dag, square, columns).terms.values()
+    return rows_like(square, [*(term for terms in named for term in terms), *background])

@@ -1,0 +1,59 @@
+"""An estimator with its controls, and the form of a reason to withhold a verdict on it."""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from dagovb.errors import DagovbError
+from dagovb.reasoning.question import Question
+
+Method = Literal["ols", "ipw", "aipw"]
+
+
+@dataclass(frozen=True)
+class Adjustment:
+    """The `method` with these `controls`, which are `valid` if they close every biasing path."""
+
+    question: Question
+    controls: tuple[str, ...]
+    method: Method
+    valid: bool
+
+
+class Reason(NamedTuple):
+    """Why a verdict is withheld. Every output shows `why`, and `name` is its `.withheld`.
+
+    `cure` is advice on the estimator, for where it can be followed. `verdict` is what remains of
+    "unbiased" if the controls are valid.
+    """
+
+    name: str
+    why: str
+    cure: str = ""
+    verdict: Literal["approximate", "among the selected", "local"] = "approximate"
+
+    def __str__(self) -> str:
+        return f"{self.why} {self.cure}".rstrip()
+
+
+def default_method(question: Question) -> Method:
+    """The estimator that `estimate` runs unless it is told otherwise."""
+    return "aipw" if question.dag.binary >= {question.treatment, question.outcome} else "ols"
+
+
+def as_method(question: Question, method: object) -> Method:
+    """The user's `method=`, checked."""
+    match str(method).lower():
+        case "none":
+            return default_method(question)
+        case "ols":
+            return "ols"
+        case "ipw" | "aipw" if question.treatment not in question.dag.binary:
+            raise DagovbError(
+                f"method={method!r} needs a binary treatment. If {question.treatment!r} has two "
+                "values, give it kind=binary."
+            )
+        case "ipw":
+            return "ipw"
+        case "aipw":
+            return "aipw"
+    raise DagovbError(f'method={method!r} is unknown. Use "ols", "ipw" or "aipw".')

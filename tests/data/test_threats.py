@@ -1,0 +1,79 @@
+"""Only a rejection that could bias the estimate leads an analysis."""
+
+import os
+import random
+from itertools import permutations
+
+import causaldata
+import numpy as np
+import pytest
+
+import dagovb as dv
+from dagovb.reasoning.missing_arrows import Reliance
+from dagovb.reasoning.question import Question
+from tests.random_graphs import random_dag
+
+
+def graph(text):
+    return dv.parse(text, treatment="x", outcome="y")
+
+
+def test_links_among_the_controls_of_nhefs_are_no_threat():
+    people = causaldata.nhefs_complete.load_pandas().data
+    dag = dv.parse(
+        "{age smokeyrs wt71 smokeintensity} -> {qsmk wt82_71}  qsmk -> wt82_71  age -> wt71",
+        treatment="qsmk",
+        outcome="wt82_71",
+    )
+    found = dv.analyze(dag, data=people)
+    assert "age ⊥ smokeyrs" in [test.claim for test in found.tests.rejected]
+    assert found.threats == []
+    assert "contradict" not in str(found).splitlines()[0]
+
+
+@pytest.mark.parametrize(
+    ("forgotten", "is_threat"),
+    [
+        ("a -> b [1]", False),
+        ("b -> w [1]", False),
+        ("a -> z [1]", False),
+        ("z -> y [1]", True),
+        ("x <-> y [1]", True),
+    ],
+)
+def test_a_forgotten_arrow_is_a_threat_if_it_biases_the_estimate(forgotten, is_threat):
+    drawn = "{a b} -> {x y} [0.5]  z -> x [1]  w -> y [1]  x -> y [1]"
+    rows = dv.simulate(graph(f"{drawn}  {forgotten}"), 5000)
+    found = dv.analyze(graph(drawn), data=rows, simulation=False)
+    assert found.tests.rejected
+    assert (abs(found.estimate.estimate - 1) > 0.1) == bool(found.threats) == is_threat
+    assert str(found).startswith("The data contradict the DAG") == is_threat
+
+
+def test_no_link_that_would_break_a_valid_set_is_called_harmless():
+    rng, harmless = random.Random(0), 0
+    for _ in range(int(os.environ.get("DAGOVB_GRAPHS", 150))):
+        dag = random_dag(rng, (4, 7), bidirected=0.05)
+        if not dv.adjustment_sets(dag) or dag.selected:
+            continue
+        controls = tuple(sorted(dv.optimal_set(dag)))
+        reliance = Reliance(Question.of(dag), controls)
+        relaxed = reliance.relaxed.dag
+        assert dv.check(relaxed, controls)
+        for claim in dv.independencies(relaxed):
+            if reliance.rests_on(claim):
+                continue
+            harmless += 1
+            assert dv.check(relaxed.with_edge(claim.a, claim.b, bidirected=True), controls)
+            for a, b in permutations([claim.a, claim.b]):
+                if b not in relaxed.structure.ancestors([a]):
+                    assert dv.check(relaxed.with_edge(a, b), controls)
+    assert harmless > 50
+
+
+def test_claims_about_a_node_that_is_set_aside_are_still_tested():
+    rows = dv.simulate(graph("c -> {x y} [1]  x -> y [1]  w -> {x y} [1]"), 1000)
+    rows["w"] = rows.w.mask(np.arange(1000) < 300)
+    tests = dv.local_tests(graph("c -> {x y}  x -> y  w -> y"), rows)
+    assert tests.n == 1000
+    assert [test.claim for test in tests.threats] == ["w ⊥ x | c"]
