@@ -237,7 +237,8 @@ def analyze(
         found = _without_data(dag, controls, effect)
     found, bias = replace(found, verbose=verbose), found.prediction
     has_claim = bias.claim.gives_an_effect or (found.has_signs and bias.direction != "undecided")
-    if not (simulation and found.has_signs and has_claim):
+    # Beside real estimates, a simulation from the DAG would pass for evidence that it is right.
+    if data is not None or not (simulation and found.has_signs and has_claim):
         return found
     tried = _or_why_not(verify_prediction, bias, seed=seed)
     if isinstance(tried, Verification) and tried.status == "contradicted":
@@ -266,7 +267,7 @@ def _with_data(
         raise DagovbError(f"{unknown[0]}= is not an option here.{did_you_mean(unknown[0], known)}")
     fitted = estimate(dag, data, controls, effect=effect, **options)
     checked = Check.of(fitted.question, fitted.controls or ())
-    bias = fitted.choice.biases.get(checked.controls) or Prediction.of(checked.claim)
+    bias = fitted.predictions[0] if fitted.claim else Prediction.of(checked.claim)
     return Analysis(checked, fitted.study.controls is not None, bias, fitted)
 
 

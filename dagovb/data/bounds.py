@@ -11,7 +11,6 @@ import pandas as pd
 
 from dagovb.bias.instrument_bias import instrument_bias
 from dagovb.data.estimate import by_adjustment, by_instrument
-from dagovb.data.matching.control_choice import Chooser
 from dagovb.data.matching.node_columns import Columns
 from dagovb.data.sample.common_sample import Sample, SampleResult
 from dagovb.data.structural.model_fit import FitTest, ModelFit
@@ -309,8 +308,8 @@ def _linear_claim(study: Study) -> Claim | None:
     """
     question = study.question
     usable = question.allowed - study.nodes.absent - study.set_aside
-    if claim := Chooser(question, study.nodes, "ols").valid_set(usable):
-        return claim
+    if minimal_set(question, allowed=usable) is not None:
+        return by_adjustment(study.on_same_rows()).claim
     exact = question.dag.with_nodes({node: {"reliability": None} for node in question.dag.noisy})
     question = question.asked_of(exact)
     every_node = question.graph.parents.keys() - question.forbidden - exact.selected

@@ -1,15 +1,19 @@
 """The DAG and the data together: choosing an estimator, and running it."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from itertools import islice
 
 import pandas as pd
 
 from dagovb.bias.instrument_bias import instrument_bias, instrument_claim
+from dagovb.bias.prediction import Prediction
+from dagovb.data.checks.linearity import Linearity, checked
 from dagovb.data.estimate_result import AdjustedFit, Estimate, TwoStage
 from dagovb.data.matching.control_choice import ControlChoice
 from dagovb.data.matching.node_columns import Columns
-from dagovb.data.ols.regression import Specification, regress_all
+from dagovb.data.ols.regression import Regression, Specification, regress_all
 from dagovb.data.ols.two_stage import two_stage
 from dagovb.data.sample.variables import against_base
 from dagovb.data.study import Study
@@ -122,7 +126,7 @@ def by_instrument(study: Study, instrument: Names) -> TwoStage:
     seen = None if question.vectors else "+" if ratio.first_stage.estimate > 0 else "-"
     bias = instrument_bias(question, node, controls, seen)
     claim = instrument_claim(question, node, controls, bias)
-    fit = AdjustedFit(claim, bias, ratio, ratio.reduced_form)
+    fit = AdjustedFit(claim, bias, ratio, ratio.reduced_form, study.alpha)
     choice = ControlChoice("named", {})
     return TwoStage(study, sample, choice, (fit,), "2sls", instrument=node, cure=cure)
 
@@ -142,28 +146,34 @@ def _adjusted(
         study.refuse_labelled_ends(sample)
         level, arms = None, [sample[treatment]]
     # Each level's contrast is its coefficient in the regression on them all.
-    wanted = [(bias, arm) for bias in choice.biases.values() for arm in arms]
-    regressions = regress_all(
-        sample,
-        (
-            Specification(
-                outcome,
-                arm,
-                [
-                    *(a for a in arms if a is not arm),
-                    *study.terms(bias.controls),
-                    *study.background,
-                ],
-            )
-            for bias, arm in wanted
-        ),
+    wanted = (
+        Specification(
+            outcome,
+            arm,
+            [*(a for a in arms if a is not arm), *study.terms(controls), *study.background],
+        )
+        for controls in choice.biases
+        for arm in arms
     )
+    regressions, fits = iter(regress_all(sample, wanted)), list[AdjustedFit]()
+    for bias in choice.biases.values():
+        fits += _checked_fits(bias, list(islice(regressions, len(arms))), scale, study.alpha)
+    return Estimate(study, sample, choice, tuple(fits), method, scale, level)
+
+
+def _checked_fits(
+    bias: Prediction, regressions: list[Regression], scale: Scale, alpha: float
+) -> Iterator[AdjustedFit]:
+    """A fit for each column of the treatment, with the verdict that the rows bear out."""
+    method, arms = bias.method, [regression.regressors[0] for regression in regressions]
     is_plain = method == "ols" and scale == "difference"
-    fits = tuple(
-        AdjustedFit(bias.claim, bias, fit if is_plain else contrast(fit, method, scale), fit, scale)
-        for (bias, _), fit in zip(wanted, regressions, strict=True)
-    )
-    return Estimate(study, sample, choice, fits, method, scale, level)
+    points = [fit if is_plain else contrast(fit, method, scale) for fit in regressions]
+    pairs = list(zip(regressions, points, strict=True))
+    checks = [Linearity(fit, arms, method, scale, point.se) for fit, point in pairs]
+    claim = checked(bias.claim, checks)
+    bias = bias if claim is bias.claim else Prediction.of(claim)
+    for (regression, point), check in zip(pairs, checks, strict=True):
+        yield AdjustedFit(claim, bias, point, regression, alpha, scale, check)
 
 
 def _has_levels(study: Study) -> bool:

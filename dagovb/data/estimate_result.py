@@ -9,6 +9,7 @@ import pandas as pd
 
 from dagovb.bias.instrument_bias import InstrumentBias
 from dagovb.bias.prediction import Prediction
+from dagovb.data.checks.linearity import Linearity
 from dagovb.data.matching.control_choice import ControlChoice
 from dagovb.data.ols.regression import Regression
 from dagovb.data.ols.two_stage import InstrumentRatio
@@ -21,7 +22,7 @@ from dagovb.reasoning.claim import Claim, Relation
 from dagovb.reasoning.question import Question
 from dagovb.reasoning.sets import Obstacle, obstacle
 from dagovb.reasoning.validity import Check
-from dagovb.result import Tabulated, frame
+from dagovb.result import Tabulated, frame, plain_data
 
 EstimateVerdict = Relation | Literal["bounded", "contradicted", "unidentified"]
 
@@ -36,6 +37,15 @@ class LevelContrast(NamedTuple):
     high: float
 
 
+class FlexibleEstimate(NamedTuple):
+    """The average effect in a fit without straight lines, or else that `on_treated`."""
+
+    estimate: float
+    se: float
+    interval: tuple[float, float]
+    on_treated: bool
+
+
 @dataclass(frozen=True, eq=False)
 class AdjustedFit:
     """The fit with one set of controls: what may be claimed of it, and the `point` itself.
@@ -48,7 +58,21 @@ class AdjustedFit:
     bias: Prediction | InstrumentBias
     point: Regression | Contrast | InstrumentRatio
     regression: Regression
+    alpha: float
     scale: Scale = "difference"
+    linearity: Linearity | None = None
+
+    @cached_property
+    def flexible(self) -> FlexibleEstimate | None:
+        if not (self.linearity and (fit := self.linearity.flexible)):
+            return None
+        point = fit.point
+        value, low, high = point.estimate, *point.interval(1 - self.alpha)
+        se = point.se
+        if self.scale == "ratio":
+            value, low, high = (math.exp(min(end, 700)) for end in (value, low, high))
+            se *= value
+        return FlexibleEstimate(value, se, (low, high), fit.on_treated)
 
     @property
     def controls(self) -> tuple[str, ...]:
@@ -97,8 +121,14 @@ class Estimate(SampleResult, Tabulated):
         "verdict", "estimate", "se", "controls", "sign", "bias", "lower", "upper", "interval",
         "p_value", "alpha", "method", "scale", "measure", "fallback", "means", "e_value",
         "e_value_interval", "base", "contrasts", "instrument", "first_stage_f", "excluded",
-        "background", "absent", "n", "dropped", "missing",
+        "withheld", "background", "absent", "n", "dropped", "missing",
     )  # fmt: skip
+
+    def to_dict(self) -> dict[str, Any]:
+        """The flexible estimate is given where it is printed, since on large data it is slow."""
+        return super().to_dict() | {
+            "flexible": plain_data(self.flexible if self.withheld else None)
+        }
 
     @property
     def question(self) -> Question:
@@ -119,6 +149,17 @@ class Estimate(SampleResult, Tabulated):
     @property
     def claim(self) -> Claim | None:
         return self._shared.claim if self._shared else None
+
+    @property
+    def predictions(self) -> tuple[Prediction, ...]:
+        """The bias of each set of controls that was fitted."""
+        biases = {fit.controls: fit.bias for fit in self.regressions}.values()
+        return tuple(bias for bias in biases if isinstance(bias, Prediction))
+
+    @property
+    def withheld(self) -> str | None:
+        """The name of the reason why there is no verdict, or only a limited one."""
+        return next(filter(None, (fit.claim.withheld for fit in self.regressions)), None)
 
     @cached_property
     def verdict(self) -> EstimateVerdict:
@@ -144,6 +185,11 @@ class Estimate(SampleResult, Tabulated):
     def p_value(self) -> float | None:
         """That of the test that `estimate` is 0, or for a ratio 1."""
         return self._only.point.p_value if self._only else None
+
+    @property
+    def flexible(self) -> FlexibleEstimate | None:
+        """With curves and uneven effects allowed for. None if that can't be fitted."""
+        return self._only.flexible if self._only else None
 
     @property
     def measure(self) -> str:

@@ -55,14 +55,14 @@ class Answers:
     columns: Columns | None = None
 
     def verdict(self) -> Reply:
-        return _verdict(_BeforeSizes.of(self._claim()))
+        return _verdict(self._bias(_BeforeSizes))
 
     def reasons(self) -> Reply:
-        return _reasons(_BeforeSizes.of(self._claim()))
+        return _reasons(self._bias(_BeforeSizes))
 
     def range(self) -> Reply:
         """The verdict and its reasons again, once the sizes are allowed for."""
-        bias = Prediction.of(self._claim())
+        bias = self._bias(Prediction)
         ends = bias.sized.ends if bias.sized else self._range_from_data() or ()
         labels = [number(end, 3).replace("-", "−").replace("inf", "∞") for end in ends]
         unit = " SD" if bias.sized and bias.sized.is_standardised else ""
@@ -128,6 +128,13 @@ class Answers:
     def _claim(self) -> Claim:
         question = self._question()
         return Claim.of(question, question.controls(None))
+
+    def _bias(self, kind: type[Prediction]) -> Prediction:
+        """With data it is the estimate's, which the rows have checked."""
+        if self.data is not None:
+            with suppress(DagovbError):  # as above
+                return self._analysis(simulation=False).prediction
+        return kind.of(self._claim())
 
     def _range_from_data(self) -> tuple[float, float] | None:
         if self.data is None or not self.dag.sizes:

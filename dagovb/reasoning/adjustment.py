@@ -23,13 +23,15 @@ class Reason(NamedTuple):
     """Why a verdict is withheld. Every output shows `why`, and `name` is its `.withheld`.
 
     `cure` is advice on the estimator, for where it can be followed. `verdict` is what remains of
-    "unbiased" if the controls are valid.
+    "unbiased" if the controls are valid. A reason that `is_curvature` fears only that a straight
+    line will not do, so data can lift it.
     """
 
     name: str
     why: str
     cure: str = ""
     verdict: Literal["approximate", "among the selected", "local"] = "approximate"
+    is_curvature: bool = False
 
     def __str__(self) -> str:
         return f"{self.why} {self.cure}".rstrip()

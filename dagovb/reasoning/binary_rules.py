@@ -156,6 +156,7 @@ def _least_squares(question: Question) -> Reason:
         f"{cause}. Least squares with controls can then miss the average effect in either "
         "direction.",
         'A doubly robust estimate (method="aipw") allows for that.',
+        is_curvature=True,
     )
 
 
@@ -166,6 +167,7 @@ def _uneven_treatment(question: Question) -> Reason:
         f"{_effect_varies(question)}. A regression slope is the average of those effects only if "
         f"{x} is normal around a straight line in the controls, and here a binary or selected "
         f"variable prevents that. Controlling for any binary causes of {x} can help.",
+        is_curvature=True,
     )
 
 
@@ -176,6 +178,7 @@ def _curved_controls(question: Question) -> Reason:
         f"Binary variables make both {x} and {y} curved functions of these controls, so a "
         "straight line in the controls can leave some confounding. Controlling for the direct "
         f"causes of {y} avoids that.",
+        is_curvature=True,
     )
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from dagovb.bias.prediction import Prediction
 from dagovb.render.blocks import Answer, Block, Bullets, Table
-from dagovb.render.phrases import capital, given, listing, number
+from dagovb.render.phrases import MOST_NAMES, capital, given, listing, number, span
 from dagovb.wording.assumptions import assumption, estimator
 from dagovb.wording.controls import check_advice, no_valid_set
 from dagovb.wording.path_text import listed
@@ -36,8 +36,9 @@ def estimate(result: Estimate, most_paths: int = 6, *, brief: bool = False) -> l
     elif len(result.regressions) == 2:
         header = ["", "controls", result.measure, "(SE)"]
         blocks.append(Table(header, [_row(side) for side in result.regressions], text_columns=2))
-    for bias in result.choice.biases.values():
+    for bias in result.predictions:
         blocks += _reason(result, bias, most_paths)
+    blocks += _flexible(result)
     with_path = not any(isinstance(block, Bullets) for block in blocks)
     if result.obstacle:
         blocks.append(no_valid_set(result.obstacle, with_path=with_path))
@@ -45,8 +46,9 @@ def estimate(result: Estimate, most_paths: int = 6, *, brief: bool = False) -> l
     if result.check is not None:
         blocks += check_advice(result.check, with_path=with_path)
     if result.regressions and not brief:
-        fits = (adjusted.regression for adjusted in result.regressions)
-        blocks += [_assumptions(result), *sample_notes(result.sample, fits)]
+        fits = [adjusted.regression for adjusted in result.regressions]
+        points = [adjusted.point for adjusted in result.regressions]
+        blocks += [_assumptions(result), *sample_notes(result.sample, fits, points)]
     return blocks
 
 
@@ -57,7 +59,9 @@ def paragraph(result: Estimate) -> str:
     sets = listing(map(given, result.choice.biases), last="and then")
     method = "least squares" if result.method == "ols" else result.method.upper()
     start = f"We used {method} on {result.n:,} observations, {sets}."
-    return " ".join([start, _answer(result), *_interval(result), _assumptions(result)])
+    reasons = [bias.claim.reason.why for bias in result.predictions if bias.claim.reason]
+    findings = [_answer(result), *_interval(result), *reasons, *_flexible(result)]
+    return " ".join([start, *findings, _assumptions(result)])
 
 
 def _answer(result: Estimate) -> str:
@@ -187,7 +191,7 @@ def _row(side: AdjustedFit) -> list[str]:
 def _reason(result: Estimate, bias: Prediction, most_paths: int) -> list[Block]:
     controls, claim = capital(given(bias.controls)), bias.claim
     if claim.reason:
-        reason = claim.reason.why if result.fallback else claim.reason
+        reason = claim.reason.why if result.fallback or result.base else claim.reason
         return [f"{controls}, {'no' if claim.valid else 'a'} biasing path is open. {reason}"]
     if claim.sign == "0":
         why = _CHOSEN.get(result.choice.source) if claim.controls else None
@@ -199,6 +203,29 @@ def _reason(result: Estimate, bias: Prediction, most_paths: int) -> list[Block]:
     paths = listed(bias.paths, bias.all_paths_shown, most_paths)
     sentence = f"{controls}, the bias {way.get(bias.sign, 'has no proved direction')}"
     return [f"{sentence}:", Bullets(paths)] if paths else [f"{sentence}."]
+
+
+def _flexible(result: Estimate) -> list[str]:
+    """Where a straight line costs the verdict, the estimate without one."""
+    sentences = []
+    for fit in result.regressions:
+        reason = fit.claim.reason
+        if reason and (reason.name == "not linear" or reason.is_curvature) and fit.flexible:
+            found, level = fit.flexible, f"{100 * (1 - result.alpha):g}%"
+            subject = "the effect on the treated" if found.on_treated else "the average effect"
+            subject = subject if fit.claim.valid else "the estimate"
+            which = f" of {fit.regression.regressors[0].name}" if result.base else ""
+            interval = f", with a {level} interval {span(*found.interval)}" * fit.claim.valid
+            sentences.append(
+                f"A flexible fit puts {subject}{which} at "
+                f"{with_error(found.estimate, found.se)}{interval}."
+            )
+    if any(fit.linearity and fit.linearity.lacks_overlap for fit in result.regressions):
+        sentences.append(
+            "The arms do not overlap: in some rows the controls all but determine the treatment. "
+            "The effect there is an extrapolation, which the data can't check."
+        )
+    return [" ".join(sentences)] if sentences else []
 
 
 def _notes(result: Estimate, suggest_bounds: bool) -> list[str]:
@@ -236,11 +263,11 @@ def _assumptions(result: Estimate) -> str:
     if result.background:
         sentences.append(
             f"Held fixed throughout, and taken to be unaffected by the treatment: "
-            f"{listing(result.background)}."
+            f"{listing(result.background, most=MOST_NAMES)}."
         )
     if result.sample.missing:
         sentences.append("It also assumes that the dropped rows are like the rest.")
-    signed = any(bias.bound for bias in result.choice.biases.values())
+    signed = any(bias.bound for bias in result.predictions)
     if signed and result.sample.treated is not None:
         treatment, treated = result.question.treatment, result.sample.treated
         sentences.append(

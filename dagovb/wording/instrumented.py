@@ -39,7 +39,7 @@ def two_stage(result: TwoStage) -> list[Block]:
         *_validity(result),
         *_limit(fit.claim),
         assumption(question),
-        *sample_notes(result.sample, [fit.regression]),
+        *sample_notes(result.sample, [fit.regression], [fit.regression]),
     ]
 
 

@@ -12,15 +12,20 @@ from dagovb.render.phrases import count, listing, number
 if TYPE_CHECKING:
     from dagovb.data.ols.regression import Regression
     from dagovb.data.sample.common_sample import Sample
+    from dagovb.data.sample.inference import PointEstimate
 
 
-def sample_notes(sample: Sample, regressions: Iterable[Regression] = ()) -> list[str]:
-    """A paragraph on the sample, and one on anything that was read or left out unasked."""
+def sample_notes(
+    sample: Sample,
+    regressions: Iterable[Regression] = (),
+    with_intervals: Iterable[PointEstimate] = (),
+) -> list[str]:
+    """A paragraph on the sample, and one on anything that was read, left out or widened unasked."""
     if sample.published:
         return [f"From a table of {count(sample.published, 'observation')}, taken to be normal."]
     weights = f", weighted by {sample.weights.name}" if sample.weights else ""
     basics = [f"{count(sample.n, 'row')}{weights}; {kind_of_errors(sample)}.", *_dropped(sample)]
-    notes = [*_how_read(sample), *_how_fitted(sample, list(regressions))]
+    notes = [*_how_read(sample), *_how_fitted(sample, list(regressions)), *_widened(with_intervals)]
     return [" ".join(sentences) for sentences in (basics, notes) if sentences]
 
 
@@ -76,6 +81,17 @@ def _how_fitted(sample: Sample, fits: list[Regression]) -> list[str]:
             f"Left out for being constant or collinear with other controls: {listing(redundant)}."
         )
     return notes
+
+
+def _widened(points: Iterable[PointEstimate]) -> list[str]:
+    if not (widened := [point for point in points if point.is_widened]):
+        return []
+    units = "clusters" if widened[0].sample.clusters else "rows"
+    return [
+        f"A few {units} carry much of the estimate, so its standard error is too small for a test. "
+        "Intervals and p-values use the jackknife instead, with "
+        f"{min(point.error.df for point in widened):.3g} degrees of freedom."
+    ]
 
 
 def no_standard_error(sample: Sample, treatment: str, *, is_exact: bool = False) -> str:

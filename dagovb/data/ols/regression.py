@@ -14,6 +14,7 @@ from dagovb import limits
 from dagovb.data.ols.covariance import FULL_LEVERAGE, inflation, sandwich
 from dagovb.data.ols.design import Absorbed, Design, to_absorb
 from dagovb.data.ols.solution import CollinearTreatment, Solution, solve, solved
+from dagovb.data.sample import leverage
 from dagovb.data.sample.column_values import Array
 from dagovb.data.sample.common_sample import Sample
 from dagovb.data.sample.inference import PointEstimate
@@ -133,6 +134,24 @@ class Regression(PointEstimate):
 
     def scores(self) -> Array:
         return next(scores_of([self]))
+
+    def corrections(self) -> list[leverage.Correction]:
+        """The controls count through the constant, and through their prediction of the treatment.
+
+        Those are the directions in which their leverage bears on the treatment's coefficient.
+        """
+        solution, sample = self.solution, self.sample
+        design, place = solution.design, solution.kept[-1]
+        own = solution.basis[-1] / solution.basis[-1, place]
+        predicted = np.eye(design.width)[place] - own
+        unexplained, explained, residuals = design.combine(
+            np.array([own, predicted, solution.residual])
+        )
+        if leverage.are_plenty(sample, unexplained, sample.row_weights):
+            return []
+        others = [] if design.nested.intersection(design.absorbed) else [np.ones(sample.n)]
+        others += [explained] if explained.std() > 1e-6 * unexplained.std() else []
+        return leverage.corrections(sample, [*others, unexplained], residuals, sample.row_weights)
 
     @cached_property
     def fit(self) -> Any:

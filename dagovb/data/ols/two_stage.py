@@ -12,7 +12,7 @@ from dagovb.data.ols.solution import CollinearTreatment
 from dagovb.data.sample.clusters import ScoreProducts
 from dagovb.data.sample.column_values import Array
 from dagovb.data.sample.common_sample import Sample
-from dagovb.data.sample.inference import PointEstimate, critical_t
+from dagovb.data.sample.inference import PointEstimate
 from dagovb.errors import DagovbError
 
 Span = tuple[float, float]
@@ -55,7 +55,9 @@ class InstrumentRatio(PointEstimate):
         An effect of estimate + δ leaves the instrument a slope of −πδ on outcome − effect ×
         treatment, where π is the first stage. The test of that slope accepts if aδ² + 2bδ ≤ c.
         """
-        limits = critical_t(self.df, alpha / 2) ** 2 * self._products.covariance()
+        reduced = self.reduced_form  # its leverage is the instrument's, whatever the outcome
+        critical = reduced.error.margin(alpha / 2) / reduced.se if reduced.se else 0.0
+        limits = critical**2 * self._products.covariance()
         a, b, c = self.first_stage.estimate**2 - limits[1, 1], limits[0, 1], limits[0, 0]
         whole_line, square = (-math.inf, math.inf), b * b + a * c
         if a == 0 or (a < 0 and square <= 0):

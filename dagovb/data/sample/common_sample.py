@@ -132,9 +132,9 @@ class Sample:
         return np.asarray(variable.precise - weighted_mean(variable.precise, self.row_weights))
 
     def on(self, rows: Array) -> "Sample":
-        """The sample on some of its rows."""
-        index, usable = self.index[rows], self.usable.copy()
-        usable[self.usable] = rows
+        """The sample on some of its rows, given as a mask or as positions."""
+        index, usable = self.index[rows], np.zeros_like(self.usable)
+        usable[np.flatnonzero(self.usable)[rows]] = True
         return replace(
             self,
             variables={name: variable.on(rows) for name, variable in self.variables.items()},

@@ -2,15 +2,36 @@
 
 import math
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import cached_property
 from numbers import Real
+from typing import NamedTuple
 
 import numpy as np
 
 from dagovb.data.sample.column_values import Array
 from dagovb.data.sample.common_sample import Sample
+from dagovb.data.sample.leverage import Correction
 from dagovb.errors import DagovbError
+
+_NOTICEABLE = 1.05  # a smaller correction is not made, so that ordinary samples keep their numbers
+
+
+class SamplingError(NamedTuple):
+    """An estimate's error is taken to be `scale` times a t variable with these `df`."""
+
+    scale: float
+    df: float
+
+    def margin(self, tail: float) -> float:
+        return critical_t(self.df, tail) * self.scale
+
+    def p_value(self, value: float) -> float:
+        from scipy.special import stdtr
+
+        ratio = value / self.scale if self.scale else value * math.inf
+        return 2 * float(stdtr(self.df, -abs(ratio)))
 
 
 class PointEstimate(ABC):
@@ -34,6 +55,25 @@ class PointEstimate(ABC):
         clusters = self.sample.cluster_count
         return clusters - 1 if clusters else self.df_resid
 
+    def corrections(self) -> list[Correction]:
+        """What high leverage does to its HC1 or clustered error. There are none if it is low."""
+        return []
+
+    @cached_property
+    def error(self) -> SamplingError:
+        """What its tests and intervals use: `se` and `df`, unless high leverage calls for more."""
+        usual = SamplingError(self.se, self.df)
+        if self.sample.se == "classical" or not self.se > 0 or not (found := self.corrections()):
+            return usual
+        robust = self.se if self.sample.se == "HC1" else self.sample.standard_error(self.scores())
+        errors = (SamplingError(robust * factor, min(df, self.df)) for factor, df in found)
+        widest = max(errors, key=lambda error: error.margin(0.025))
+        return widest if widest.margin(0.025) > _NOTICEABLE * usual.margin(0.025) else usual
+
+    @property
+    def is_widened(self) -> bool:
+        return self.has_error and self.error != (self.se, self.df)
+
     @property
     def has_error(self) -> bool:
         return not math.isnan(self.se)
@@ -52,16 +92,14 @@ class PointEstimate(ABC):
 
     @property
     def p_value(self) -> float:
-        return self.p_value_of(self.estimate, self.se)
+        return self.error.p_value(self.estimate)
 
     def p_value_of(self, value: float, se: float) -> float:
-        """For this or any other number of the same fit."""
-        from scipy.special import stdtr
-
-        return 2 * float(stdtr(self.df, -abs(value / se if se else value * math.inf)))
+        """For another number of the same fit."""
+        return SamplingError(se, self.df).p_value(value)
 
     def interval(self, level: float = 0.95) -> tuple[float, float]:
-        margin = critical_t(self.df, (1 - level) / 2) * self.se
+        margin = self.error.margin((1 - level) / 2)
         return self.estimate - margin, self.estimate + margin
 
     def __sub__(self, other: "PointEstimate") -> "Derived":
@@ -92,6 +130,7 @@ class Derived(PointEstimate):
     influence: Array
     df_resid: int
     is_measurable: bool
+    leverage: Callable[[], list[Correction]] = field(default=list, kw_only=True)
 
     @staticmethod
     def of(value: float, *slopes: tuple[float, PointEstimate]) -> "Derived":
@@ -113,8 +152,11 @@ class Derived(PointEstimate):
     def scores(self) -> Array:
         return self.influence
 
+    def corrections(self) -> list[Correction]:
+        return self.leverage()
 
-def critical_t(df: int, tail: float) -> float:
+
+def critical_t(df: float, tail: float) -> float:
     """The value that t exceeds with probability `tail`."""
     from scipy.special import stdtrit
 
@@ -142,24 +184,25 @@ def bounded_interval(
 
     if lower is None or upper is None:
         return (
-            lower.estimate - critical_t(lower.df, alpha) * lower.se if lower else -math.inf,
-            upper.estimate + critical_t(upper.df, alpha) * upper.se if upper else math.inf,
+            lower.estimate - lower.error.margin(alpha) if lower else -math.inf,
+            upper.estimate + upper.error.margin(alpha) if upper else math.inf,
         )
     if lower.estimate >= upper.estimate:
         ends = *lower.interval(1 - alpha), *upper.interval(1 - alpha)
         return min(ends), max(ends)
-    df, noise = min(lower.df, upper.df), max(lower.se, upper.se)
+    below, above = lower.error.scale, upper.error.scale
+    df, noise = min(lower.error.df, upper.error.df), max(below, above)
     two_sided = critical_t(df, alpha / 2)
-    gap = max(upper.estimate - lower.estimate - two_sided * (lower.se + upper.se), 0)
+    gap = max(upper.estimate - lower.estimate - two_sided * (below + above), 0)
     reach = gap / noise if noise else math.inf
     margin = float(
         brentq(lambda c: stdtr(df, -c) + stdtr(df, -c - reach) - alpha, 0, two_sided + 1)
     )
-    return lower.estimate - margin * lower.se, upper.estimate + margin * upper.se
+    return lower.estimate - margin * below, upper.estimate + margin * above
 
 
 def clearly_cross(lower: PointEstimate, upper: PointEstimate, alpha: float) -> bool:
     """Whether the lower bound is above the upper one by more than chance, or rounding."""
     excess = lower.estimate - upper.estimate
-    chance = critical_t(min(lower.df, upper.df), alpha / 2) * (lower - upper).se
+    chance = critical_t(min(lower.error.df, upper.error.df), alpha / 2) * (lower - upper).se
     return lower.sign_of(excess - chance) == "+"

@@ -35,16 +35,23 @@ class CannotWeight(DagovbError):
         )
 
 
+class NoOverlap(CannotWeight):
+    """In many rows the controls all but determine the treatment."""
+
+
 class ArmMeans(NamedTuple):
     """`means` holds the untreated mean and then the treated one.
 
     `influence` has a row for each mean. Summed over the sample, it is that mean's sampling error,
     so its sum of squares is the variance. `parameters` is what the degrees of freedom lose.
+    Each row has the `chances` of being in its own arm, and `residuals` from that arm's model.
     """
 
     means: Array
     influence: Array
     parameters: int
+    chances: Array
+    residuals: Array
 
 
 def arm_means(
@@ -66,23 +73,24 @@ def arm_means(
     treated, outcome, n = treated.astype(bool), outcome.astype(float, copy=False), len(outcome)
     weights = None if weights is None else weights / weights.mean()
     shares = np.full(n, 1 / n) if weights is None else weights / n
-    columns = _orthonormal(controls)
+    columns = orthonormal(controls)
     width, smaller = len(columns), min(size := int(treated.sum()), n - size)
     if smaller < (_ROWS_PER_COEFFICIENT * width if width > 1 else 1):
         raise CannotWeight(
             f"one arm has only {count(smaller, 'row')} for {count(width, 'coefficient')}"
         )
-    index, information = _propensity(columns, treated, weights)
+    index, information = propensity(columns, treated, weights)
     chances = expit(-index), expit(index)
     is_binary = bool(((outcome == 0) | (outcome == 1)).all())
 
-    means, influence = np.empty(2), np.empty((2, n))
+    means, influence, unexplained = np.empty(2), np.empty((2, n)), np.zeros(n)
     for arm, member in enumerate((~treated, treated)):
         inverse = member / chances[arm]
         if method == "ipw":
             inverse /= shares @ inverse
             means[arm] = shares @ (inverse * outcome)
-            own = residuals = inverse * (outcome - means[arm])
+            errors = member * (outcome - means[arm])
+            own = residuals = inverse * errors
         else:
             fitted, slope, curvature = _outcome_model(columns, member, outcome, weights, is_binary)
             errors = member * (outcome - fitted)
@@ -91,13 +99,15 @@ def arm_means(
             gradient = columns @ (shares * slope * (1 - inverse))
             own = fitted + residuals - means[arm]
             own += n * np.linalg.solve(curvature, gradient) @ columns * errors
+        unexplained += errors
         gradient = columns @ (shares * residuals * chances[1 - arm])
         via_propensity = n * np.linalg.solve(information, gradient) @ columns
         influence[arm] = shares * (own - via_propensity * (member - chances[arm]))
-    return ArmMeans(means, influence, 2 * width if method == "aipw" else width + 1)
+    parameters = 2 * width if method == "aipw" else width + 1
+    return ArmMeans(means, influence, parameters, np.where(treated, *chances[::-1]), unexplained)
 
 
-def _orthonormal(controls: Array) -> Array:
+def orthonormal(controls: Array) -> Array:
     """A row of ones, and then uncorrelated rows of variance 1 that span the controls."""
     n = controls.shape[1]
     centred = np.subtract(controls, controls[:, :1], dtype=float)  # a constant becomes exactly 0
@@ -112,7 +122,7 @@ def _orthonormal(controls: Array) -> Array:
     return columns
 
 
-def _propensity(columns: Array, treated: Array, weights: Array | None) -> tuple[Array, Array]:
+def propensity(columns: Array, treated: Array, weights: Array | None) -> tuple[Array, Array]:
     """Each row's log-odds of treatment, and the model's information matrix."""
     fit, n = logistic(columns, treated, weights), len(treated)
     if not fit.converged:
@@ -121,7 +131,7 @@ def _propensity(columns: Array, treated: Array, weights: Array | None) -> tuple[
     # Where a chance is below 1 in n, even a whole sample of such rows would lack the other arm.
     hopeless = int(np.count_nonzero(np.abs(index) > np.log(n)))
     if fit.separated or (len(columns) > 1 and hopeless > _MOST_WITHOUT_OVERLAP * n):
-        raise CannotWeight(
+        raise NoOverlap(
             f"the arms do not overlap: in {count(fit.separated or hopeless, 'row')}, the controls "
             "all but determine the treatment"
         )

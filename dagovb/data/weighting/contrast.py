@@ -1,8 +1,9 @@
 """The difference or the ratio between the two arms of a binary treatment, on a sample."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Literal
 
 import numpy as np
@@ -10,9 +11,18 @@ import numpy as np
 from dagovb import limits
 from dagovb.data.ols.regression import Regression
 from dagovb.data.sample.column_values import Array
+from dagovb.data.sample.common_sample import Sample
 from dagovb.data.sample.inference import Derived
+from dagovb.data.sample.leverage import Correction, are_plenty, corrections
 from dagovb.data.sample.variables import Variable, weighted_mean
-from dagovb.data.weighting.arm_means import CannotWeight, arm_means
+from dagovb.data.weighting.arm_means import (
+    ArmMeans,
+    CannotWeight,
+    NoOverlap,
+    arm_means,
+    orthonormal,
+    propensity,
+)
 from dagovb.errors import DagovbError
 from dagovb.reasoning.adjustment import Method
 
@@ -52,12 +62,15 @@ def contrast(regression: Regression, method: Method, scale: Scale) -> Contrast:
         y, unit = y == y.max(), outcome.span
     if method == "ols":
         means, influence = _standardised(regression, treated, y, treatment.span / unit)
-        df_resid = regression.df_resid
+        df_resid, leverage = regression.df_resid, regression.corrections
     else:
-        means, influence, parameters = arm_means(
-            _controls(regression), treated, y, sample.row_weights, method
+        arms = arm_means(_controls(regression), treated, y, sample.row_weights, method)
+        means, influence, leverage = (
+            arms.means,
+            arms.influence,
+            partial(_leverage, sample, treated, arms),
         )
-        if (df_resid := sample.n - parameters) < 1:
+        if (df_resid := sample.n - arms.parameters) < 1:
             raise CannotWeight(f"there are only {sample.n} rows")
         influence *= sample.small_sample_factor(df_resid)
 
@@ -75,7 +88,13 @@ def contrast(regression: Regression, method: Method, scale: Scale) -> Contrast:
         )
     else:
         found = with_it.log() - without.log()
-    return Contrast(**vars(found), treatment=treatment, means=(without.estimate, with_it.estimate))
+    if method == "ipw":
+        leverage = partial(_with_imbalance, leverage, found, regression, scale)
+    pair = without.estimate, with_it.estimate
+    return Contrast(
+        sample, found.estimate, found.influence, df_resid, found.has_error, treatment, pair,
+        leverage=leverage,
+    )  # fmt: skip
 
 
 def e_value(ratio: float) -> float:
@@ -86,6 +105,43 @@ def e_value(ratio: float) -> float:
     """
     away = max(ratio, 1 / ratio)
     return away + math.sqrt(away * (away - 1))
+
+
+def _leverage(sample: Sample, treated: Array, arms: ArmMeans) -> list[Correction]:
+    """That of least squares on the treatment alone, with the inverse chances as weights."""
+    weights = (1 if sample.row_weights is None else sample.row_weights) / arms.chances
+    if are_plenty(sample, treated - 0.5, weights):
+        return []
+    return corrections(sample, [np.ones(sample.n), treated], arms.residuals, weights)
+
+
+def _with_imbalance(
+    leverage: Callable[[], list[Correction]], found: Derived, regression: Regression, scale: Scale
+) -> list[Correction]:
+    """With thin overlap, the rare rows of great weight are often not in the sample at all.
+
+    The weighted arms then still differ in the controls, and IPW's influence does not show that.
+    AIPW is IPW less an estimate of that bias (Robins, Rotnitzky and Zhao 1994), so the square of
+    their difference is added to the variance.
+    """
+    if not (corrections := leverage()):
+        return []
+    try:
+        bias = (found.estimate - contrast(regression, "aipw", scale).estimate) / found.se
+    except DagovbError:
+        return corrections
+    return [Correction(math.hypot(factor, bias), df) for factor, df in corrections]
+
+
+def arms_overlap(regression: Regression) -> bool:
+    """False if weighting would be refused for lack of overlap."""
+    treatment = regression.regressors[0]
+    try:
+        treated = treatment.values == treatment.values.max()
+        propensity(orthonormal(_controls(regression)), treated, regression.sample.row_weights)
+    except CannotWeight as refusal:
+        return not isinstance(refusal, NoOverlap)
+    return True
 
 
 def _controls(regression: Regression) -> Array:

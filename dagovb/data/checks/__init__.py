@@ -1,0 +1,1 @@
+"""What the rows themselves can show of the assumptions behind a verdict."""
