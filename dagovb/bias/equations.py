@@ -56,7 +56,7 @@ class EquationGraph:
             return []
         return [(self.x_equation, DOWN)] if from_x else self.other_sources
 
-    def turning_points(self, *, from_x: bool) -> set[int]:
+    def open_colliders(self, *, from_x: bool) -> set[int]:
         """The equations that a term may pass from parent to parent: the open colliders.
 
         The equation of x opens colliders as a control does, unless the term starts there.

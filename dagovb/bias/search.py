@@ -1,8 +1,8 @@
 """Finding terms of a wanted sign without listing paths: branch and bound on shortest walks.
 
-A shortest walk is easy to find, but may not be a term. Then it is split into jobs, each with a ban
-that rules this walk out, such that every true term obeys the bans of some job. When no job is
-left, there is no term.
+A shortest walk is easy to find, but may not be a term. Then the search branches into subproblems,
+each with a ban that rules this walk out, such that every true term obeys the bans of one of them.
+When no subproblem is left, there is no term.
 """
 
 from collections import Counter, deque
@@ -12,7 +12,7 @@ from itertools import pairwise
 
 from dagovb.bias.equations import EquationGraph
 
-JOB_LIMIT = 200
+SUBPROBLEM_LIMIT = 200
 STEP_LIMIT = 1_500_000
 
 # A ban is a step (from, to), or an arrival (~vertex, sign). A walk's first step is from _START.
@@ -35,38 +35,38 @@ class Search:
     def __init__(self, graph: EquationGraph, wanted: int) -> None:
         self.graph, self.wanted = graph, wanted
         self._found: list[Walk] = []
-        self._jobs: deque[tuple[bool, _Bans, list[tuple[int, int]]]] = deque(
+        self._subproblems: deque[tuple[bool, _Bans, list[tuple[int, int]]]] = deque(
             (from_x, frozenset(), []) for from_x in (True, False)
         )
         self._seen: set[tuple[bool, _Bans]] = set()
-        self._turning_points: dict[bool, set[int]] = {}
+        self._open_colliders: dict[bool, set[int]] = {}
         self._steps = 0
 
     @property
     def exhausted(self) -> bool:
         """Whether it is proved that there are no terms but those found."""
-        return not self._jobs
+        return not self._subproblems
 
     def walks(self, step_limit: int = STEP_LIMIT) -> Iterator[Walk]:
-        """The terms in the order found, until the jobs or the limits run out."""
+        """The terms in the order found, until the subproblems or the limits run out."""
         given = 0
         while True:
             while given < len(self._found):
                 given += 1
                 yield self._found[given - 1]
-            if not self._jobs or len(self._seen) >= JOB_LIMIT or self._steps > step_limit:
+            if self.exhausted or len(self._seen) >= SUBPROBLEM_LIMIT or self._steps > step_limit:
                 return
             self._work()
 
     def _work(self) -> None:
-        from_x, inherited, added = self._jobs.popleft()
+        from_x, inherited, added = self._subproblems.popleft()
         bans = inherited.union(added)
         if (from_x, bans) in self._seen:
             return
         self._seen.add((from_x, bans))
         shortest = self._shortest(from_x, bans)
         if shortest:
-            self._jobs.extend((from_x, bans, more) for more in self._alternatives(*shortest))
+            self._subproblems.extend((from_x, bans, more) for more in self._alternatives(*shortest))
 
     def _alternatives(self, walk: list[int], signs: list[int]) -> list[list[tuple[int, int]]]:
         """Ways to rule out the walk. If it has no fault, it is recorded as a term first."""
@@ -85,7 +85,7 @@ class Search:
                     for twin in (original, copy)
                 ]
         matching = match(graph, walk)
-        if isinstance(matching, Shortage):
+        if isinstance(matching, HallViolator):
             short = matching.variables
             return [
                 [(equation, variable) for variable in entries[equation] if variable not in short]
@@ -95,16 +95,16 @@ class Search:
         term = Walk(walk, signs[0], matching)
         if term not in self._found:
             self._found.append(term)
-        # Any other term leaves out one of these steps. A step with no alternative needs no job.
+        # Any other term leaves out one of these steps. One with no alternative needs no branch.
         steps = [(a, b) for a, b in pairwise(walk) if len(entries[a]) > 2 - (a == walk[0])]
         return [[step] for step in [*steps, (_START, walk[0])]]
 
     def _shortest(self, from_x: bool, bans: _Bans) -> tuple[list[int], list[int]] | None:
         """A shortest walk of the wanted sign that obeys the bans, and its sign at each vertex."""
         graph, entries, wanted = self.graph, self.graph.entries, self.wanted
-        if from_x not in self._turning_points:
-            self._turning_points[from_x] = graph.turning_points(from_x=from_x)
-        turning_points, end = self._turning_points[from_x], graph.end
+        if from_x not in self._open_colliders:
+            self._open_colliders[from_x] = graph.open_colliders(from_x=from_x)
+        open_colliders, end = self._open_colliders[from_x], graph.end
         # A state is (vertex, sign, previous vertex, previous state).
         queue: list[tuple[int, int, int, int]] = [
             (source, factor, _START, -1)
@@ -116,7 +116,7 @@ class Search:
         for index, (vertex, sign, previous, _) in enumerate(queue):
             is_equation, options = vertex & 1, entries[vertex]
             from_parent = is_equation and previous != vertex - 1 and not (from_x and index == 0)
-            if from_parent and vertex not in turning_points:
+            if from_parent and vertex not in open_colliders:
                 options = {vertex - 1: 1} if vertex - 1 in options else {}
             self._steps += len(options)
             for following, entry in options.items():
@@ -151,13 +151,13 @@ def _unwind(
 
 
 @dataclass(frozen=True)
-class Shortage:
-    """Variables that outnumber the equations that the path leaves to them."""
+class HallViolator:
+    """Variables that outnumber the equations that the path leaves to them (Hall 1935)."""
 
     variables: set[int]
 
 
-def match(graph: EquationGraph, path: list[int]) -> dict[int, int] | Shortage:
+def match(graph: EquationGraph, path: list[int]) -> dict[int, int] | HallViolator:
     """The variables that must take another equation than their own, each with that equation."""
     on_path = set(path)
     moved: dict[int, int] = {}
@@ -188,7 +188,7 @@ def match(graph: EquationGraph, path: list[int]) -> dict[int, int] | Shortage:
             if link:
                 break
         if link is None:
-            return Shortage(set(displaced_by))
+            return HallViolator(set(displaced_by))
         while link:
             moved[link[0]], holders[link[1]] = link[1], link[0]
             link = displaced_by[link[0]]

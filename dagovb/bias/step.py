@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain, islice, product
 
-from dagovb.bias.exact import Emphasis
+from dagovb.bias.exact import DominantPart
 from dagovb.bias.terms import Term, Terms
 from dagovb.bias.verdict import (
     Direction,
@@ -29,7 +29,7 @@ from dagovb.reasoning.separators import is_valid
 from dagovb.reasoning.target import Target
 
 _OPPOSITE: dict[Direction | None, Direction] = {"+": "-", "-": "+"}
-_RECIPES_TRIED = 20
+_PARTS_TRIED = 20
 _EDGES_SEARCHED = 50_000  # over all the controls that `best_available` tries to drop
 
 
@@ -90,7 +90,7 @@ class Step:
             return Verdict(self.proved)
         if verdict := self._by_validity:
             return verdict
-        models = witness_models(self.question.dag, self.long, self.short, self._recipes)
+        models = witness_models(self.question.dag, self.long, self.short, self._dominant_parts)
         return Verdict("ambiguous" if models else "undecided", None, models)
 
     @cached_property
@@ -100,14 +100,14 @@ class Step:
             return None if sign == "ambiguous" else sign
         if verdict := self._by_validity:
             return verdict.sign if verdict.sign in ("+", "-", "0") else None
-        for question in self._yardsticks:
+        for question in self._total_and_direct:
             after = _bias(question, self.new)
             if after and _bias(question, self.old) == _OPPOSITE[after]:
                 return after
         return None
 
     @cached_property
-    def _yardsticks(self) -> list[Question]:
+    def _total_and_direct(self) -> list[Question]:
         """The move is the change in the bias for any target, so try the total and the direct."""
         x, y = self.question.treatment, self.question.outcome
         return [replace(self.question, target=t) for t in (Target(x, y), Target(x, y, "mediators"))]
@@ -131,7 +131,7 @@ class Step:
     @cached_property
     def _by_validity(self) -> Verdict | None:
         """If one set is valid for the total or the direct effect, the move is the other's bias."""
-        for question in self._yardsticks:
+        for question in self._total_and_direct:
             match is_valid(question, self.old), is_valid(question, self.new):
                 case True, True:
                     return Verdict("0")
@@ -143,26 +143,26 @@ class Step:
                     return Verdict(_OPPOSITE.get(before.sign, before.sign), None, models)
         return None
 
-    def _recipes(self, sign: int) -> Iterator[Emphasis]:
+    def _dominant_parts(self, sign: int) -> Iterator[DominantPart]:
         """Terms of the new and the old bias, then of π and γ together, and then of either."""
         for estimand, wanted in (self.short, -sign), (self.long, sign):
             terms = Terms(estimand)
             found = chain(terms.of_sign(wanted), terms.of_sign(UNKNOWN))
-            yield from map(Term.emphasis, islice(found, 3))
+            yield from map(Term.dominant_part, islice(found, 3))
         factors = [(self.pi(node).terms, self.gamma(node).terms) for node in self.added]
         pairs = (
-            Emphasis(first.edges | second.edges, first.noises | second.noises)
+            DominantPart(first.edges | second.edges, first.noises | second.noises)
             for pi, gamma in factors
             if pi and gamma
             for a, b in product(SYMBOLS, repeat=2)
             if a * b != sign
-            for first in map(Term.emphasis, islice(pi.of_sign(a), 1))
-            for second in map(Term.emphasis, islice(gamma.of_sign(b), 1))
+            for first in map(Term.dominant_part, islice(pi.of_sign(a), 1))
+            for second in map(Term.dominant_part, islice(gamma.of_sign(b), 1))
         )
-        yield from islice(pairs, _RECIPES_TRIED)
+        yield from islice(pairs, _PARTS_TRIED)
         sources = filter(None, chain(*factors))
         singles = (t for terms in sources for a in SYMBOLS for t in islice(terms.of_sign(a), 2))
-        yield from map(Term.emphasis, islice(singles, _RECIPES_TRIED))
+        yield from map(Term.dominant_part, islice(singles, _PARTS_TRIED))
 
     @cached_property
     def closer(self) -> bool | None:

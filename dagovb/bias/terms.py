@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import chain, groupby, islice, pairwise
 
 from dagovb.bias.equations import EquationGraph
-from dagovb.bias.exact import Emphasis, attainable
+from dagovb.bias.exact import DominantPart, attainable
 from dagovb.bias.search import STEP_LIMIT, Search, Walk
 from dagovb.graph.weight import DOWN, POSITIVE, SYMBOLS, UNKNOWN, UP, Symbol
 from dagovb.model.estimand import Estimand
@@ -78,16 +78,16 @@ class Term:
             path.nodes, path.arrows, path.signs, SYMBOLS[self.sign], held, not self.walk
         )
 
-    def emphasis(self) -> Emphasis:
+    def dominant_part(self) -> DominantPart:
         """What makes this term outweigh the rest."""
         edges = set(self.edges)
         if not self.walk:
-            return Emphasis(edges, set())
+            return DominantPart(edges, set())
         graph, vertices, moved = self.graph, self.walk.vertices, self.walk.moved
         edges |= {(graph.name(variable), graph.name(taken)) for variable, taken in moved.items()}
-        idle = {variable + 1 for variable in (*graph.fixed, *vertices[1::2], *moved)}
-        idle -= {*vertices, *moved.values(), *(copy + 1 for copy in graph.copies.values())}
-        return Emphasis(edges, set(map(graph.name, idle)))
+        unmatched = {variable + 1 for variable in (*graph.fixed, *vertices[1::2], *moved)}
+        unmatched -= {*vertices, *moved.values(), *(copy + 1 for copy in graph.copies.values())}
+        return DominantPart(edges, set(map(graph.name, unmatched)))
 
 
 class Terms:
@@ -128,13 +128,13 @@ class Terms:
         return self.first(sign) is not None or not self._searches[sign].exhausted
 
     @cached_property
-    def attainable(self) -> dict[int, Emphasis] | None:
+    def attainable(self) -> dict[int, DominantPart] | None:
         """The exact rule's answer, for when the terms leave the sign open."""
         return attainable(self.graph.estimand)
 
-    def recipes(self, sign: int) -> Iterator[Emphasis]:
-        """Ways to build a model whose bias has this sign, the costliest to find last."""
-        by_terms = map(Term.emphasis, chain(self.of_sign(sign), self.of_sign(UNKNOWN)))
+    def dominant_parts(self, sign: int) -> Iterator[DominantPart]:
+        """What could dominate a model whose bias has this sign, the costliest to find last."""
+        by_terms = map(Term.dominant_part, chain(self.of_sign(sign), self.of_sign(UNKNOWN)))
         yield from islice(by_terms, 3)
         if attainable(self.graph.estimand, _STEPS_BEFORE_MORE_TERMS) is None:
             yield from islice(by_terms, _TRIES)
@@ -161,7 +161,7 @@ _WORK_LIMIT = 60_000  # nodes in the equation graphs that are rebuilt
 def edges_to_sign(terms: Terms) -> tuple[list[tuple[str, str, str]], bool]:
     """The unsigned edges of all terms, as (from, arrow, to), and whether the list is complete.
 
-    There are none if signed terms already pull both ways, since more signs would not help then.
+    There are none if signed terms already have both signs, since more signs would not help then.
     """
     if terms.first(UP) and terms.first(DOWN):
         return [], True

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from typing import Literal
 
-from dagovb.bias.exact import Emphasis, attainable
+from dagovb.bias.exact import DominantPart, attainable
 from dagovb.bias.terms import Terms
 from dagovb.graph.dag import DAG
 from dagovb.graph.interchange import spelled_out
@@ -58,7 +58,7 @@ def judge(dag: DAG, terms: Terms) -> Verdict:
     """The verdict on a regression that is known to miss its target."""
     if sign := _by_terms(terms):
         return Verdict(sign, terms)
-    if models := witness_models(dag, terms.graph.estimand, None, terms.recipes):
+    if models := witness_models(dag, terms.graph.estimand, None, terms.dominant_parts):
         return Verdict("ambiguous", terms, models)
     return Verdict(_only(terms.attainable) or "undecided", terms)
 
@@ -82,12 +82,12 @@ def witness_models(
     dag: DAG,
     estimand: Estimand,
     baseline: Estimand | None,
-    recipes: Callable[[int], Iterable[Emphasis]],
+    dominant_parts: Callable[[int], Iterable[DominantPart]],
 ) -> tuple[LinearModel, LinearModel] | None:
     # Most verdicts need no witness, and so no numpy.
     from dagovb.bias.witnesses import WitnessSearch
 
-    return WitnessSearch(dag, estimand, baseline).find(recipes)
+    return WitnessSearch(dag, estimand, baseline).find(dominant_parts)
 
 
 def with_numbers(question: Question, model: LinearModel) -> DAG:
@@ -95,9 +95,9 @@ def with_numbers(question: Question, model: LinearModel) -> DAG:
     dag = spelled_out(question.dag)
     edges = []
     for edge in dag.edges:
-        idle = (edge.known.sign or UP) * 0.5 if edge.weight else 0.0
+        arbitrary = (edge.known.sign or UP) * 0.5 if edge.weight else 0.0
         edges.append(
-            edge._replace(weight=model.weights.get(edge.target, {}).get(edge.source, idle))
+            edge._replace(weight=model.weights.get(edge.target, {}).get(edge.source, arbitrary))
         )
     nodes = {
         node: dag.attributes_of(node)

@@ -9,7 +9,7 @@ from itertools import chain, islice
 
 import numpy as np
 
-from dagovb.bias.exact import Emphasis
+from dagovb.bias.exact import DominantPart
 from dagovb.graph.dag import DAG
 from dagovb.graph.weight import DOWN, UP
 from dagovb.model.batch import Batch
@@ -18,12 +18,12 @@ from dagovb.model.linear import LinearModel, digits
 from dagovb.model.solver import Floats
 
 _PLAIN_DRAWS = 200
-_CONTRASTS = np.repeat([10.0, 100.0, 1_000.0, 10_000.0], 10)
+_DOMINANCE_RATIOS = np.repeat([10.0, 100.0, 1_000.0, 10_000.0], 10)
 _CANDIDATES_CHECKED = 4
 _CELLS_AT_ONCE = 4_000_000
 _MANY_CONTROLS = 12
 _SPARSE_TRIES = 12
-_FAINT = 1e-6, 1e-12, 1e-24, 1e-48
+_NEGLIGIBLE = 1e-6, 1e-12, 1e-24, 1e-48
 
 
 class WitnessSearch:
@@ -39,50 +39,52 @@ class WitnessSearch:
         self.models_at_once = max(4, _CELLS_AT_ONCE // cells_per_model)
 
     def find(
-        self, recipes: Callable[[int], Iterable[Emphasis]]
+        self, dominant_parts: Callable[[int], Iterable[DominantPart]]
     ) -> tuple[LinearModel, LinearModel] | None:
         """An upward and a downward model. Plain ones are more believable, but cost more."""
         found: dict[int, LinearModel] = {}
         for sign in (UP, DOWN) if len(self.estimand.given) > _MANY_CONTROLS else ():
-            models = (self._sparse(recipe, sign) for recipe in islice(recipes(sign), _SPARSE_TRIES))
+            models = (
+                self._sparse(part, sign) for part in islice(dominant_parts(sign), _SPARSE_TRIES)
+            )
             if model := next(filter(None, models), None):
                 found[sign] = model
         if wanted := [sign for sign in (UP, DOWN) if sign not in found]:
             plain = self._log_uniform(0.1, 3), self._log_uniform(0.1, 10, len(self.nodes)) ** 0.5
             found |= self._confirmed(*plain, wanted=wanted)
         for sign in UP, DOWN:
-            for recipe in recipes(sign) if sign not in found else ():
-                found |= self._confirmed(*self._built_around(recipe), wanted=[sign])
+            for part in dominant_parts(sign) if sign not in found else ():
+                found |= self._confirmed(*self._built_around(part), wanted=[sign])
                 if sign in found:
                     break
             if sign not in found:
                 return None
         return found[UP], found[DOWN]
 
-    def _sparse(self, recipe: Emphasis, sign: int) -> LinearModel | None:
-        """A witness on the recipe's edges, with all other edges too faint to change its sign."""
+    def _sparse(self, part: DominantPart, sign: int) -> LinearModel | None:
+        """A witness on the part's edges, with all other edges too small to change its sign."""
         whole = [self.estimand, *filter(None, [self.baseline])]
-        parts = [estimand.within(recipe.edges) for estimand in whole]
-        search = WitnessSearch(self.dag, parts[0], self.baseline and parts[1])
-        core = search._confirmed(*search._built_around(recipe), wanted=[sign]).get(sign)
+        reduced = [estimand.within(part.edges) for estimand in whole]
+        search = WitnessSearch(self.dag, reduced[0], self.baseline and reduced[1])
+        core = search._confirmed(*search._built_around(part), wanted=[sign]).get(sign)
         if core is None:
             return None
-        for faint in _FAINT:
-            model = self._around(core, faint)
+        for negligible in _NEGLIGIBLE:
+            model = self._around(core, negligible)
             versions = [(core, model)]
             if not self.dag.binary.isdisjoint(self.nodes):
                 small, large = core.linearised(self.dag), model.linearised(self.dag)
                 if not (small and large):
                     return None
                 versions.append((small, large))
-            if all(_is_certain(sign, *version, parts, whole) for version in versions):
+            if all(_is_certain(sign, *version, reduced, whole) for version in versions):
                 return model
         return None
 
-    def _around(self, core: LinearModel, faint: float) -> LinearModel:
+    def _around(self, core: LinearModel, negligible: float) -> LinearModel:
         graph = self.estimand.graph
         weights = {
-            v: {u: (weight.sign or UP) * faint for u, weight in graph.parents[v].items()}
+            v: {u: (weight.sign or UP) * negligible for u, weight in graph.parents[v].items()}
             for v in self.nodes
         }
         columns = {column: {v: 1.0} for v, column in graph.columns.items() if column in weights}
@@ -98,21 +100,21 @@ class WitnessSearch:
         shape = len(self.edges) if rows is None else rows, models
         return np.exp(self.random.uniform(np.log(low), np.log(high), shape))
 
-    def _built_around(self, recipe: Emphasis) -> tuple[Floats, Floats]:
+    def _built_around(self, part: DominantPart) -> tuple[Floats, Floats]:
         """Models in which all else is made small beside a few edges and noises."""
-        strong, noisy = recipe.edges, recipe.noises
-        sizes = self._log_uniform(0.5, 2, models=len(_CONTRASTS))
-        sizes[[edge not in strong for edge in self.edges]] /= _CONTRASTS
-        noise_sd = self._log_uniform(0.5, 2, len(self.nodes), len(_CONTRASTS))
-        noise_sd[[node in noisy for node in self.nodes]] *= _CONTRASTS**0.5
+        strong, noisy = part.edges, part.noises
+        sizes = self._log_uniform(0.5, 2, models=len(_DOMINANCE_RATIOS))
+        sizes[[edge not in strong for edge in self.edges]] /= _DOMINANCE_RATIOS
+        noise_sd = self._log_uniform(0.5, 2, len(self.nodes), len(_DOMINANCE_RATIOS))
+        noise_sd[[node in noisy for node in self.nodes]] *= _DOMINANCE_RATIOS**0.5
         if self.estimand.column and noisy:  # attenuation must not outweigh the term either
-            noise_sd[self.nodes.index(self.estimand.column)] = _CONTRASTS**-3
+            noise_sd[self.nodes.index(self.estimand.column)] = _DOMINANCE_RATIOS**-3
         return sizes, noise_sd
 
     def _confirmed(
         self, sizes: Floats, noise_sd: Floats, wanted: list[int]
     ) -> dict[int, LinearModel]:
-        """For each wanted sign, the clearest of these models that exact arithmetic bears out."""
+        """For each wanted sign, the most biased of these models that exact arithmetic confirms."""
         weights = sizes * self.signs[:, None]
         if (unsigned := self.signs == 0).any():
             weights[unsigned] = sizes[unsigned] * self.random.choice([-1, 1], sizes[unsigned].shape)
@@ -152,13 +154,13 @@ class WitnessSearch:
 
 
 def _is_certain(
-    sign: int, core: LinearModel, model: LinearModel, parts: list[Estimand], whole: list[Estimand]
+    sign: int, core: LinearModel, model: LinearModel, reduced: list[Estimand], whole: list[Estimand]
 ) -> bool:
     """Whether the model's bias, less any baseline's, has the sign by more than its error bound."""
     with localcontext(digits(core.digits_needed() + 20)):
         (bias, error), *baseline = (
-            model.enclosure(estimand, core.slopes(part))
-            for part, estimand in zip(parts, whole, strict=True)
+            model.enclosure(estimand, core.slopes(within_core))
+            for within_core, estimand in zip(reduced, whole, strict=True)
         )
         for base, base_error in baseline:
             bias, error = bias - base, error + base_error

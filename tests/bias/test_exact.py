@@ -43,8 +43,8 @@ def test_the_exact_rule_alone_gives_every_verdict_and_its_witnesses(signs):
         found = attainable(estimand)
         assert found.keys() == SIGNS[dv.predict_bias(dag, controls, effect=effect).sign]
         search = WitnessSearch(dag, estimand, None)
-        for sign, recipe in found.items():
-            assert any(search._confirmed(*search._built_around(recipe), [sign]) for _ in range(20))
+        for sign, part in found.items():
+            assert any(search._confirmed(*search._built_around(part), [sign]) for _ in range(20))
 
 
 def test_every_term_of_a_coefficient_can_outweigh_the_rest():
