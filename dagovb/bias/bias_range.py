@@ -10,60 +10,68 @@ import numpy as np
 from dagovb.errors import DagovbError
 from dagovb.graph.dag import DAG
 from dagovb.model import binary
-from dagovb.model.extremes import (
-    HORIZON,
-    PRECISION,
-    STARTS,
-    EffectOf,
-    End,
-    Extremes,
-    Point,
-    Problem,
-)
-from dagovb.model.family import Family, Moments, Parameter, scaling_without_data
+from dagovb.model.extremes import HORIZON, PRECISION, End, Extremes
+from dagovb.model.family import Family, Parameter, scaling_without_data
+from dagovb.model.moments import Moments
+from dagovb.model.numeric_dag import numeric_dag
+from dagovb.model.problem import STARTS, EffectOf, Point, Problem
 from dagovb.model.solver import Floats
 from dagovb.reasoning.question import Question
 from dagovb.render.phrases import listing
 
-_NUDGE = 1e-7
+_DIFFERENCE_STEP = 1e-7
 
 
 @dataclass(frozen=True, eq=False)
 class BiasOf:
     """The coefficient on the first of the `regressors`, less the `effect`, as a multiple of `unit`.
 
-    A `curved` node is binary, with coefficients on its log-odds or its threshold's scale.
+    A `nonlinear` node is binary, with coefficients on its log-odds or its threshold's scale.
     """
 
     regressors: list[int]
     effect: EffectOf
-    curved: str | None
+    nonlinear: str | None
     unit: float = 1.0
 
     def value(self, moments: Moments) -> float:
-        if self.curved:
-            moments = _linearised(moments, self.curved)
+        if self.nonlinear:
+            moments = _linearised(moments, self.nonlinear)
         slopes, _ = self._regress(moments)
         return (float(slopes[self.effect.x]) - self.effect.value(moments)) / self.unit
 
     def slopes(self, moments: Moments) -> Floats:
-        family, theta, at = moments.family, moments.theta, moments.family.layout
-        if self.curved:
-            steps = np.where(theta < family.high, _NUDGE, -_NUDGE) * np.maximum(1, abs(theta))
-            slopes, here = np.zeros(len(theta)), self.value(moments)
-            for place in np.flatnonzero(family.low < family.high):
-                nudged = Moments(family, theta + steps * (np.arange(len(theta)) == place))
-                slopes[place] = (self.value(nudged) - here) / steps[place]
-            return slopes
-        coefficients, influence = self._regress(moments)
+        """With S the columns' covariances, a coefficient has the derivative aᵀ dS r.
+
+        Here a is its row of the regressors' inverse covariance matrix, and r is the combination of
+        columns that gives the residual: y, less the coefficients times the regressors.
+        """
+        if self.nonlinear:
+            return self._finite_differences(moments)
+        at = moments.family.layout
+        coefficients, inverse_row = self._regress(moments)
         residual, noisy = -coefficients, at.source[at.reliabilities]
         residual[self.effect.y] = 1
-        u, v = moments.sides(np.vstack([influence, residual, np.eye(len(residual))[noisy]]))
+        combinations = np.vstack([inverse_row, residual, np.eye(len(residual))[noisy]])
+        u, v = moments.derivative_factors(combinations)
+        of_covariance, of_noisy_variances = u[0] * v[1] + v[0] * u[1], 2 * u[2:] * v[2:]
+
         # A column's error has (1 / reliability − 1) times the variance of its node.
-        reliability, by_error = theta[at.reliabilities], -influence[noisy] * coefficients[noisy]
-        slopes = u[0] * v[1] + v[0] * u[1] + by_error * (1 / reliability - 1) @ (2 * u[2:] * v[2:])
+        reliability = moments.theta[at.reliabilities]
+        by_error = -inverse_row[noisy] * coefficients[noisy]
+        slopes = of_covariance + by_error * (1 / reliability - 1) @ of_noisy_variances
         slopes[at.reliabilities] = -by_error * moments.covariance[noisy, noisy] / reliability**2
         return (moments.by_parameter(slopes) - self.effect.slopes(moments)) / self.unit
+
+    def _finite_differences(self, moments: Moments) -> Floats:
+        family, theta = moments.family, moments.theta
+        steps = np.where(theta < family.high, 1, -1) * _DIFFERENCE_STEP * np.maximum(1, abs(theta))
+        slopes, here = np.zeros(len(theta)), self.value(moments)
+        for place in np.flatnonzero(family.low < family.high):
+            moved = theta.copy()
+            moved[place] += steps[place]
+            slopes[place] = (self.value(Moments(family, moved)) - here) / steps[place]
+        return slopes
 
     def _regress(self, moments: Moments) -> Floats:
         """By node: the coefficients, and the first row of the regressors' inverse covariance."""
@@ -93,7 +101,7 @@ def _linearised(moments: Moments, node: str) -> Moments:
         row *= slope
     if response:
         linear.noise[place, place] += response.noise_variance(selected=node in dag.selected)
-    linear.settle()
+    linear.update()
     return linear
 
 
@@ -151,7 +159,9 @@ class BiasRange:
         if self.search is None:
             return self.dag, self.dag
         family = self.search.problem.family
-        low, high = (family.as_dag(e.theta) if math.isfinite(e.value) else None for e in self.found)
+        low, high = (
+            numeric_dag(family, e.theta) if math.isfinite(e.value) else None for e in self.found
+        )
         return low, high
 
     @cached_property
@@ -181,16 +191,16 @@ def _family(question: Question, controls: tuple[str, ...]) -> tuple[Family, Bias
     scaling, given = scaling_without_data(dag), sorted(dag.selected.union(controls))
     # Standardised sizes anywhere can limit the correlations that matter here.
     needed = question.graph.ancestors([x, y, *given] if scaling == "raw" else dag.nodes)
-    curved = sorted(dag.binary & needed)
+    nonlinear = sorted(dag.binary & needed)
     # The size of a <-> adds to the variance of one end even if the other plays no part.
     needed |= {end for node in needed for end in question.graph.hidden.get(node, ())}
     nodes = [node for node in question.graph.in_order(needed) if node in dag]
-    if scaling == "raw" and curved[1:]:
+    if scaling == "raw" and nonlinear[1:]:
         raise DagovbError(
             f"The size of the bias can't be worked out with several binary or selected nodes "
-            f"({listing(curved, most=5)}). verify can simulate it."
+            f"({listing(nonlinear, most=5)}). verify can simulate it."
         )
-    if scaling != "raw" and (dag.selected or (x in curved and question.effect_varies)):
+    if scaling != "raw" and (dag.selected or (x in nonlinear and question.effect_varies)):
         raise DagovbError(
             "Standardised sizes do not determine the bias in a selected sample, nor that of a "
             "binary treatment on a binary outcome or mediator. State the sizes in raw units."
@@ -199,7 +209,7 @@ def _family(question: Question, controls: tuple[str, ...]) -> tuple[Family, Bias
     family.refuse_if_large("Give every edge a number, or leave out nodes that play no part.")
     at = family.index
     effect = EffectOf.of(question.target, family)
-    only = curved[0] if curved and scaling == "raw" else None
+    only = nonlinear[0] if nonlinear and scaling == "raw" else None
     if only and _intercept_is_open(dag, only):
         raise DagovbError(
             f"The size of the bias depends on the intercept of {only}, since its causes do not "

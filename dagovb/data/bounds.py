@@ -21,7 +21,9 @@ from dagovb.errors import DagovbError
 from dagovb.formats import to_text
 from dagovb.graph.dag import DAG
 from dagovb.graph.node import Names
-from dagovb.model.extremes import EffectOf, End, SizeOf
+from dagovb.model.extremes import End
+from dagovb.model.numeric_dag import numeric_dag
+from dagovb.model.problem import EffectOf, SizeOf
 from dagovb.reasoning.instruments import instruments
 from dagovb.reasoning.precision import optimal_set
 from dagovb.reasoning.question import Question
@@ -115,7 +117,9 @@ class Bounds(StudyResult, Tabulated):
     def extremes(self) -> tuple[DAG | None, DAG | None]:
         """A numeric DAG at each bound, or None where that is infinite."""
         family = self.model_fit.family
-        low, high = (family.as_dag(e.theta) if math.isfinite(e.value) else None for e in self.ends)
+        low, high = (
+            numeric_dag(family, e.theta) if math.isfinite(e.value) else None for e in self.ends
+        )
         return low, high
 
     @cached_property

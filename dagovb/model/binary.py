@@ -52,10 +52,10 @@ def response(dag: DAG, node: str, mean: float, variance: float, noise_sd: float)
 
 
 def _threshold(variance: float, noise_sd: float, share: float) -> Response:
-    spread = math.hypot(math.sqrt(variance), noise_sd)
+    index_sd = math.hypot(math.sqrt(variance), noise_sd)
     cut = -_NORMAL.inv_cdf(share)
     return Response(
-        share, _NORMAL.pdf(cut) / spread, cut * _NORMAL.pdf(cut) / spread / spread, variance
+        share, _NORMAL.pdf(cut) / index_sd, cut * _NORMAL.pdf(cut) / index_sd / index_sd, variance
     )
 
 

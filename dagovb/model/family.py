@@ -1,9 +1,4 @@
-"""All the linear models that obey a DAG's signs and sizes, as a box of parameters.
-
-With B the matrix of edge weights and Ψ the covariance of the noises, the total effects are
-A = (I − B)⁻¹, and the covariances are Σ = A Ψ Aᵀ. The derivative of Σ by any entry of B or Ψ is
-u vᵀ + v uᵀ, with u a column of A and v a column of Σ or A. So a Jacobian takes only a few products.
-"""
+"""All the linear models that obey a DAG's signs and sizes, as a box of parameters."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -49,6 +44,18 @@ class Parameter(NamedTuple):
     @property
     def stated(self) -> Weight:
         return Weight.between(self.low * self.unit, self.high * self.unit, self.standardised)
+
+    def exponent_of(self, node: str) -> float:
+        """The power of the node's variance that turns a standardised size into a raw one.
+
+        weight = standardised size × sd(target) / sd(source)
+        covariance = standardised size × sd(target) × sd(source)
+        """
+        if not self.standardised:
+            return 0.0
+        source, target = self.ends
+        of_source = -0.5 if self.kind == "edge" else 0.5
+        return of_source * (node == source) + 0.5 * (node == target)
 
     def unlimited(self) -> "Parameter":
         if self.kind == "reliability":
@@ -132,58 +139,15 @@ class Family:
         return np.array([p.high for p in self.parameters])
 
     @cached_property
-    def layout(self) -> "_Layout":
-        return _Layout(self)
+    def layout(self) -> "Layout":
+        return Layout(self)
 
     def start(self, random: np.random.Generator) -> Floats:
         """A point of the box. An open side is cut a little way from the other, or from 0."""
-        reach = np.where(self.layout.is_weight, random.choice([0.5, 1]), 1)
-        low = np.where(np.isfinite(self.low), self.low, np.minimum(self.high, 0) - reach)
-        high = np.where(np.isfinite(self.high), self.high, np.maximum(self.low, 0) + reach)
+        width = np.where(self.layout.is_weight, random.choice([0.5, 1]), 1)
+        low = np.where(np.isfinite(self.low), self.low, np.minimum(self.high, 0) - width)
+        high = np.where(np.isfinite(self.high), self.high, np.maximum(self.low, 0) + width)
         return np.asarray(random.uniform(low, high))
-
-    def as_dag(self, theta: Floats) -> DAG:
-        """One model as a numeric DAG in the nodes' own units."""
-        moments, dag = Moments(self, theta), self.dag
-        units = np.array([self.units[v] for v in self.nodes])
-        weights, noise = (
-            moments.weights * units[:, None] / units,
-            moments.noise * np.outer(units, units),
-        )
-        at = self.index
-
-        def number(edge: Edge, matrix: Floats) -> Edge:
-            if edge.source in at and edge.target in at:
-                return edge._replace(weight=float(matrix[at[edge.target], at[edge.source]]))
-            return edge._replace(weight=edge.known.typical)
-
-        edges = [number(edge, weights) for edge in dag.edges]
-        links = [number(link, noise) for link in dag.bidirected]
-        nodes = {v: dag.attributes_of(v) for v in dag.nodes}
-        for v in dag.noisy:
-            nodes[v]["reliability"] = dag.reliability(v)[1]
-        # A number c on <-> is a hidden parent, which adds |c| to the variance of both ends.
-        own = 2 * noise.diagonal() - abs(noise).sum(axis=1)
-        if own.min() <= 0:
-            linked = np.flatnonzero(own < noise.diagonal())
-            links = [link for link in links if not at.keys() >= set(link.ends)]
-            own[linked] = LEAST_NOISE * noise.diagonal()[linked]
-            sds = np.sqrt(noise.diagonal()[linked])
-            sizes, axes = np.linalg.eigh(noise[np.ix_(linked, linked)] / np.outer(sds, sds))
-            for count, loadings in enumerate((axes * np.sqrt(sizes.clip(0))).T * sds, 1):
-                name = f"hidden cause {count}"
-                while name in nodes:
-                    name += "'"
-                nodes[name] = {"latent": True}
-                ends = zip(linked, loadings.tolist(), strict=True)
-                edges += [Edge(name, self.nodes[end], loading) for end, loading in ends]
-        for v, variance in zip(self.nodes, own.tolist(), strict=True):
-            if self.scaling != "raw":
-                nodes[v] |= {"kind": None, "eps": None, "noise_sd": math.sqrt(variance)}
-        for parameter, value in zip(self.parameters, theta.tolist(), strict=True):
-            if parameter.kind == "reliability":
-                nodes[parameter.ends[0]]["reliability"] = value
-        return dag.replace(edges=edges, bidirected=links, nodes=nodes)
 
 
 def scaling_without_data(dag: DAG) -> Literal["standardised", "raw"]:
@@ -204,92 +168,39 @@ def scaling_without_data(dag: DAG) -> Literal["standardised", "raw"]:
     return "standardised"
 
 
-class _Layout:
-    """Where each parameter sits in the matrices."""
+class Layout:
+    """Where each of a family's parameters belongs, as arrays to index with.
+
+    `source` and `target` give the places of each parameter's two nodes. `edges`, `links`, `noises`,
+    `variances` and `reliabilities` give the places of the parameters of each kind. There is one
+    noise for each node, in the order of the nodes.
+    """
 
     def __init__(self, family: Family) -> None:
-        parameters, n = family.parameters, len(family.nodes)
+        parameters = family.parameters
+        self.source = np.array([family.index[p.ends[0]] for p in parameters])
+        self.target = np.array([family.index[p.ends[1]] for p in parameters])
+
         kinds = np.array([p.kind for p in parameters])
-        self.source, self.target = np.array(
-            [[family.index[v] for v in p.ends] for p in parameters]
-        ).T
-        self.edges, self.links, self.noises, self.variances, self.reliabilities = (
-            np.flatnonzero(kinds == kind)
-            for kind in ("edge", "link", "noise", "variance", "reliability")
-        )
-        self.is_weight = (kinds == "edge") | (kinds == "link")
-        self.right = self.source + n * (kinds != "edge")  # a column of Σ and A, side by side
-        self.share = self.is_weight + 0.5 * (kinds == "noise")
-        self.linked = np.union1d(self.source[self.links], self.target[self.links])
-        # A standardised size is multiplied by these powers of the variances that are parameters.
-        scalers = self.variances[family.low[self.variances] < family.high[self.variances]]
+        self.edges = np.flatnonzero(kinds == "edge")
+        self.links = np.flatnonzero(kinds == "link")
+        self.noises = np.flatnonzero(kinds == "noise")
+        self.variances = np.flatnonzero(kinds == "variance")
+        self.reliabilities = np.flatnonzero(kinds == "reliability")
+        self.is_edge = kinds == "edge"
+        self.is_weight = self.is_edge | (kinds == "link")
+        self.linked_nodes = np.union1d(self.source[self.links], self.target[self.links])
+
+        # With e the unit vectors, a parameter of the noises' covariance matrix moves that matrix
+        # by this factor times e[source] e[target]ᵀ + e[target] e[source]ᵀ.
+        self.noise_factor = np.select([kinds == "link", kinds == "noise"], [1.0, 0.5], 0.0)
+
+        # The parameters that are some node's unknown variance, in that node's units. With data the
+        # unit is the sd of the column, so the variance of a noisy node is its reliability.
+        self.scales = self.variances[family.low[self.variances] < family.high[self.variances]]
         if family.scaling == "data":
-            scalers = np.append(scalers, self.reliabilities)
-        own = self.source[scalers]
-        of_source = np.where(kinds == "edge", -0.5, 0.5)[:, None] * (self.source[:, None] == own)
-        powers = of_source + 0.5 * (self.target[:, None] == own)
-        self.scalers = scalers
-        self.powers = powers * np.array([p.standardised for p in parameters])[:, None]
-
-
-class Moments:
-    """The model at one point `theta`, and derivatives by each parameter."""
-
-    def __init__(self, family: Family, theta: Floats) -> None:
-        self.family, self.theta = family, theta
-        at, n = family.layout, len(family.nodes)
-        self._factors = np.exp(at.powers @ np.log(theta[at.scalers])) if len(at.scalers) else 1.0
-        self.entries = entries = theta * self._factors
-        self.weights, self.noise = np.zeros((n, n)), np.diag(entries[at.noises])
-        self.weights[at.target[at.edges], at.source[at.edges]] = entries[at.edges]
-        if len(at.links):
-            linked = np.zeros((n, n))
-            linked[at.target[at.links], at.source[at.links]] = entries[at.links]
-            linked += linked.T
-            self.noise += linked
-            if family.scaling == "raw":
-                self.noise += np.diag(abs(linked).sum(axis=1))
-        self.settle()
-
-    def settle(self) -> None:
-        """Work out the total effects and the covariances from the weights and the noises."""
-        self.total = _path_sums(self.weights)
-        self.covariance = self.total @ self.noise @ self.total.T
-
-    def sides(self, rows: Floats) -> tuple[Floats, Floats]:
-        """U and V such that d(rows Σ rowsᵀ)[k, l] = U[k] V[l] + V[k] U[l], entry by entry."""
-        at, effects = self.family.layout, rows @ self.total
-        both = np.concatenate([rows @ self.covariance, effects], axis=1)
-        return effects[:, at.target], both[:, at.right] * at.share
-
-    def effects(self, held: Sequence[int]) -> Floats:
-        """As `total`, but along paths that leave none of the `held` nodes."""
-        if not held:
-            return self.total
-        weights = self.weights.copy()
-        weights[:, held] = 0
-        return _path_sums(weights)
-
-    def by_parameter(self, by_entry: Floats) -> Floats:
-        """Rows of derivatives by the entries of B and Ψ, turned into derivatives by `theta`."""
-        at = self.family.layout
-        if self.family.scaling == "raw" and len(at.links):
-            ends = at.noises[at.source[at.links]], at.noises[at.target[at.links]]
-            signs = np.where((self.theta < 0) | (self.family.high <= 0), -1, 1)[at.links]
-            by_entry[..., at.links] += signs * (by_entry[..., ends[0]] + by_entry[..., ends[1]])
-        if not len(at.scalers):
-            return by_entry
-        slopes = by_entry * self._factors
-        slopes[..., at.scalers] += (by_entry * self.entries) @ at.powers / self.theta[at.scalers]
-        return np.asarray(slopes)
-
-
-def _path_sums(weights: Floats) -> Floats:
-    """(I − B)⁻¹ = (I + B)(I + B²)(I + B⁴)…, which ends because the graph has no cycle.
-
-    Unlike a solver, it does not lose a tiny weight beside a huge one.
-    """
-    total, power = np.eye(len(weights)) + weights, weights
-    while (power := power @ power).any() and np.isfinite(power).all():
-        total += total @ power
-    return total
+            self.scales = np.append(self.scales, self.reliabilities)
+        self.exponents = np.zeros((len(parameters), len(self.scales)))
+        for column, place in enumerate(self.scales):
+            node = parameters[place].ends[0]
+            self.exponents[:, column] = [p.exponent_of(node) for p in parameters]

@@ -47,12 +47,12 @@ def minimise(
                 curvature = _updated(curvature, theta - before[0], change)
             scale, before = np.maximum(1, abs(theta)), (theta, slopes)
             jacobian = slopes * scale
-            bend = None if curvature is None else size * curvature * np.outer(scale, scale)
+            second_order = None if curvature is None else size * curvature * np.outer(scale, scale)
             free = movable & np.where(point.residuals @ jacobian > 0, theta > low, theta < high)
             room = (low - theta) / scale, (high - theta) / scale
             while True:
                 # Damping in proportion to the residual keeps convergence fast at a singular root.
-                step = _step(jacobian, point.residuals, free, room, damping * size, bend)
+                step = _step(jacobian, point.residuals, free, room, damping * size, second_order)
                 trial = evaluate(np.clip(theta + step * scale, low, high))
                 if trial.squares < point.squares:
                     break
@@ -87,23 +87,24 @@ def _step(
     free: NDArray[Any],
     room: tuple[Floats, Floats],
     ridge: float,
-    bend: Floats | None,
+    second_order: Floats | None,
 ) -> Floats:
     """A parameter that would leave the box stops at its wall, and the rest are solved again."""
     step, moving = np.zeros(len(free)), np.flatnonzero(free)
     while len(moving):
         columns, step[moving] = jacobian[:, moving], 0
-        is_wide = len(moving) > len(residuals) and bend is None
-        square = columns @ columns.T if is_wide else columns.T @ columns
-        known = residuals if is_wide else residuals @ columns
-        if bend is not None:
-            square, known = square + bend[moving][:, moving], known + bend[moving] @ step
+        is_underdetermined = len(moving) > len(residuals) and second_order is None
+        square = columns @ columns.T if is_underdetermined else columns.T @ columns
+        known = residuals if is_underdetermined else residuals @ columns
+        if second_order is not None:
+            square = square + second_order[moving][:, moving]
+            known = known + second_order[moving] @ step
         square.flat[:: len(square) + 1] += ridge
         try:
             solved = np.linalg.solve(square, known)
         except np.linalg.LinAlgError:
             break
-        wanted = -(solved @ columns if is_wide else solved)
+        wanted = -(solved @ columns if is_underdetermined else solved)
         step[moving] = allowed = np.minimum(np.maximum(wanted, room[0][moving]), room[1][moving])
         stopped = allowed != wanted
         if not stopped.any():

@@ -15,9 +15,10 @@ from dagovb.graph.edge import Edge
 from dagovb.graph.structure import Structure
 from dagovb.graph.weight import Weight
 from dagovb.limits import whole_number
-from dagovb.model.extremes import Problem
 from dagovb.model.family import Family, scaling_without_data
 from dagovb.model.linear import LinearModel
+from dagovb.model.numeric_dag import numeric_dag
+from dagovb.model.problem import Problem
 from dagovb.model.solver import Floats
 
 _PILOT_ROWS = 200
@@ -79,7 +80,7 @@ def _with_signs_drawn(dag: DAG, random: np.random.Generator) -> DAG:
     graph = Structure.of(
         dag.nodes, *({e.ends: e.known for e in kind} for kind in (dag.edges, links))
     )
-    # A small pilot sample tells each node's spread in linear time, binary nodes included.
+    # A small pilot sample tells each node's variance in linear time, binary nodes included.
     pilot: dict[str, np.ndarray] = {}
     drawn: dict[tuple[str, str], float] = {}
     with np.errstate(all="ignore"):
@@ -88,7 +89,8 @@ def _with_signs_drawn(dag: DAG, random: np.random.Generator) -> DAG:
             weights = {}
             for parent, weight in sorted(graph.parents[node].items()):
                 if weight.number is None:
-                    weights[parent] = draw(weight) * noise_sd(node) / _spread(pilot[parent], parent)
+                    parent_sd = _root_mean_square(pilot[parent], parent)
+                    weights[parent] = draw(weight) * noise_sd(node) / parent_sd
                     signal += weights[parent] * pilot[parent]
                 else:
                     stated += weight.number * pilot[parent]
@@ -117,8 +119,8 @@ def _centred(dag: DAG, drawn: dict[tuple[str, str], float]) -> DAG:
     nodes = {node: dag.attributes_of(node) for node in dag.nodes}
     for node in logistic:
         parents = sorted(dag.structure.parents[node])
-        if push := sum(drawn.get((parent, node), 0) * means[parent] for parent in parents):
-            nodes[node].setdefault("intercept", -push)
+        if mean_log_odds := sum(drawn.get((parent, node), 0) * means[parent] for parent in parents):
+            nodes[node].setdefault("intercept", -mean_log_odds)
     return dag.replace(nodes=nodes)
 
 
@@ -180,7 +182,7 @@ def possible_model(problem: Problem, random: np.random.Generator) -> DAG | None:
         )
         family = replace(problem.family, parameters=parameters)
         if (point := replace(problem, family=family).fits(random)[0]).is_possible:
-            return family.as_dag(point.theta)
+            return numeric_dag(family, point.theta)
     return None
 
 
@@ -248,7 +250,7 @@ def _unit_variance_noise(
     return noise
 
 
-def _spread(values: np.ndarray, node: str) -> float:
+def _root_mean_square(values: np.ndarray, node: str) -> float:
     spread = math.sqrt(values @ values / len(values))
     if not 0 < spread < math.inf:
         raise DagovbError(f"The variance of {node!r} is out of range. Rescale its coefficients.")

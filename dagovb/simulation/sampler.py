@@ -142,8 +142,8 @@ class Sampler:
         means, cuts = self.model.means({}) if binary else {}, {}
         for node in (v for v in binary if kind(v) == "threshold" and v not in below):
             signal = math.sqrt(self.model.explained_variance(node))
-            spread = math.hypot(signal, self.model.noise_sd[node])
-            cuts[node] = means[node] - NormalDist().inv_cdf(self.dag.share(node)) * spread
+            index_sd = math.hypot(signal, self.model.noise_sd[node])
+            cuts[node] = means[node] - NormalDist().inv_cdf(self.dag.share(node)) * index_sd
         return cuts
 
     def _cut(self, node: str, index: Floats) -> float:

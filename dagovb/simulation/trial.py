@@ -1,4 +1,4 @@
-"""One numeric model on trial: many samples from its equations, and a regression on each."""
+"""A Monte Carlo trial of one numeric model: many samples, and a regression on each."""
 
 import math
 from collections.abc import Callable
@@ -24,7 +24,7 @@ MARGIN = 0.05
 
 _LOST_TO_ROUNDING = 1e-5  # a residual's sd, as a share of the variable's
 _FEWEST_EVENTS = 500  # of a binary outcome; with fewer, the mean estimate is far from normal
-_NUDGE = 0.1  # of the treatment's sd
+_TREATMENT_STEP = 0.1  # of the treatment's sd
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,15 +127,14 @@ def _summary(model: DAG, estimates: Floats, truths: Floats, pooled: float, scale
     estimates, errors = estimates[usable], (estimates - truths)[usable]
     truth = float(truths[0] if np.ptp(truths) == 0 else truths.mean())
     mean = float(estimates.mean()) if len(estimates) else math.nan
-    reach = math.inf
+    interval = -math.inf, math.inf
     if len(errors) > 1 and usable.mean() > 0.5:
-        reach = -stdtrit(len(errors) - 1, ERROR_RATE / 2) * errors.std(ddof=1) / len(errors) ** 0.5
+        critical = -stdtrit(len(errors) - 1, ERROR_RATE / 2)
         # With a binary node, an estimator is a little off in small samples. Its value on the pooled
         # rows shows by how much, and that is no evidence against a prediction.
-        reach = float(reach + abs(mean - pooled))
-    interval = (
-        (mean - truth - reach, mean - truth + reach) if reach < math.inf else (-math.inf, math.inf)
-    )
+        half_width = float(critical * errors.std(ddof=1) / len(errors) ** 0.5 + abs(mean - pooled))
+        if math.isfinite(half_width):
+            interval = mean - truth - half_width, mean - truth + half_width
     return Trial(model, truth, mean, interval, float(MARGIN * scale), estimates)
 
 
@@ -144,15 +143,15 @@ def _slopes(products: Floats, continuous: np.ndarray) -> tuple[Floats, Floats]:
 
     NaN for a sample in which x does not vary, or in which rounding has swamped some noise.
     """
-    spreads = np.sqrt(np.diagonal(products, axis1=1, axis2=2).clip(min=0))
-    spreads[spreads < 1e-300] = 1
-    correlations = products / spreads[:, :, None] / spreads[:, None]
+    norms = np.sqrt(np.diagonal(products, axis1=1, axis2=2).clip(min=0))
+    norms[norms < 1e-300] = 1
+    correlations = products / norms[:, :, None] / norms[:, None]
     # The ridge lets a binary control be constant, or a twin of another, in a small sample.
     lower = np.linalg.cholesky(correlations + 1e-12 * np.eye(len(continuous)))
     residuals = np.diagonal(lower, axis1=1, axis2=2)
     lost = residuals < _LOST_TO_ROUNDING
-    units = np.where(lost[:, -2] | (lost & continuous).any(axis=1), np.nan, spreads[:, -1])
-    units = units / spreads[:, -2] / residuals[:, -2]
+    units = np.where(lost[:, -2] | (lost & continuous).any(axis=1), np.nan, norms[:, -1])
+    units = units / norms[:, -2] / residuals[:, -2]
     return lower[:, -1, -2] * units, residuals[:, -1] * units
 
 
@@ -185,7 +184,7 @@ def _outcome_gaps(
     among_selected: bool,
 ) -> Floats:
     """The effect by experiment: what a higher rather than a lower treatment does to each unit."""
-    step = _NUDGE * float(treatment.std())
+    step = _TREATMENT_STEP * float(treatment.std())
     keep, low, high = (
         (1, -step, step) if question.treatment not in sampler.dag.binary else (0, 0, 1)
     )

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import dagovb as dv
-from dagovb.model import extremes
+from dagovb.model import extremes, problem
 from tests import sized_models as oracle
 
 MODELS = int(os.environ.get("DAGOVB_GRAPHS", 12))
@@ -77,7 +77,8 @@ def test_the_true_bias_is_in_the_range_and_each_end_is_a_model(dense, standardis
                 assert oracle.violations(extreme, dag) == [], seed
         if seed % 4 == 0:
             with monkeypatch.context() as patch:
-                patch.setattr(extremes, "STARTS", 10 * extremes.STARTS)
+                patch.setattr(problem, "STARTS", 10 * problem.STARTS)
+                patch.setattr(extremes, "RESTARTS", 10 * extremes.RESTARTS)
                 longer = dv.predict_bias(dag, controls).range
             widened += longer[0] < low - 1e-3 or longer[1] > high + 1e-3
     print(f"a tenfold search widened {widened} of {count // 4}")

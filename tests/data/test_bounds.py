@@ -13,7 +13,7 @@ from scipy import stats
 
 import dagovb as dv
 from dagovb.cli import main
-from dagovb.model import extremes
+from dagovb.model import extremes, problem
 from tests import sized_models as oracle
 
 MODELS = int(os.environ.get("DAGOVB_GRAPHS", 16))
@@ -84,7 +84,8 @@ def test_the_true_effect_is_within_the_bounds_and_each_end_is_a_model(dense, mon
                 assert set(oracle.violations(extreme, dag)) <= {(dag.treatment, dag.outcome)}, seed
         if seed % 4 == 0:
             with monkeypatch.context() as patch:
-                patch.setattr(extremes, "STARTS", 10 * extremes.STARTS)
+                patch.setattr(problem, "STARTS", 10 * problem.STARTS)
+                patch.setattr(extremes, "RESTARTS", 10 * extremes.RESTARTS)
                 longer = dv.bounds(dag, table, n=1000)
             widened += longer.lower < found.lower - 1e-3 or longer.upper > found.upper + 1e-3
     print(f"a tenfold search widened {widened} of {count // 4}")

@@ -16,8 +16,8 @@ from dagovb.data.structural.model_fit import ModelFit
 from dagovb.data.structural.study import Study
 from dagovb.graph.dag import DAG
 from dagovb.graph.edge import Edge
-from dagovb.model.extremes import STARTS, Observed, Point, Problem
 from dagovb.model.family import Parameter
+from dagovb.model.problem import STARTS, Observed, Point, Problem
 
 Key = tuple[str, tuple[str, str]]
 """A parameter's kind and its two ends."""

@@ -10,8 +10,9 @@ import numpy as np
 from dagovb.data.sample.column_values import Array
 from dagovb.data.structural.covariances import Covariances
 from dagovb.errors import DagovbError
-from dagovb.model.extremes import End, Extremes, Observed, Point, Problem, Quantity
+from dagovb.model.extremes import End, Extremes
 from dagovb.model.family import Family, Parameter
+from dagovb.model.problem import Observed, Point, Problem, Quantity
 from dagovb.model.solver import EXACT, Floats
 
 _REWEIGHTINGS = 30

@@ -14,8 +14,9 @@ from dagovb.data.structural.model_fit import ModelFit
 from dagovb.data.structural.study import Study
 from dagovb.errors import DagovbError
 from dagovb.graph.weight import Weight
-from dagovb.model.extremes import EffectOf, End, Extremes, Observed, Point, Problem, SizeOf
+from dagovb.model.extremes import End, Extremes
 from dagovb.model.family import LEAST_NOISE, Parameter
+from dagovb.model.problem import EffectOf, Observed, Point, Problem, SizeOf
 
 _COARSE = 1e-3  # standard deviations
 _MOST_ARROWS, _MOST_REPAIRS = 5, 16

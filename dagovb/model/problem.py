@@ -1,0 +1,195 @@
+"""Whether a family has a possible model, asked as a problem of least squares.
+
+A model is possible if all its residuals are zero. These say that, given data, it reproduces their
+covariances; that its variances are the stated ones; that the covariance matrix of its noises has no
+negative eigenvalue; and that any quantity which has been restricted to a value has that value.
+"""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from dagovb.model.family import Family
+from dagovb.model.moments import Moments
+from dagovb.model.solver import EXACT, Floats, minimise
+from dagovb.reasoning.target import Target
+
+STARTS = 12
+"""How many fresh starts a fit gets."""
+STRICTNESS = 10.0
+"""The weight of a residual that sampling error can't excuse."""
+_MARGIN = 2 * math.sqrt(EXACT) / STRICTNESS
+
+
+class Quantity(Protocol):
+    def value(self, moments: Moments) -> float: ...
+
+    def slopes(self, moments: Moments) -> Floats:
+        """The derivative by each parameter."""
+
+
+class EffectOf(NamedTuple):
+    """The effect of node `x` on node `y` with the `held` nodes fixed, in the family's units."""
+
+    x: int
+    y: int
+    held: list[int]
+
+    @classmethod
+    def of(cls, target: Target, family: Family) -> "EffectOf":
+        at = family.index
+        held = sorted(at[node] for node in target.held_in(family.dag.structure))
+        return cls(at[target.treatment], at[target.outcome], held)
+
+    def value(self, moments: Moments) -> float:
+        return float(moments.effects(self.held)[self.y, self.x])
+
+    def slopes(self, moments: Moments) -> Floats:
+        """By the weight of j → i, it is the effect of x on j times that of i on y."""
+        at, effects = moments.family.layout, moments.effects(self.held)
+        on_parent = effects[:, self.x].copy()
+        on_parent[self.held] = 0
+        slopes = np.zeros(len(moments.theta))
+        slopes[at.edges] = on_parent[at.source[at.edges]] * effects[self.y, at.target[at.edges]]
+        return moments.by_parameter(slopes)
+
+
+class SizeOf(NamedTuple):
+    """One of the parameters."""
+
+    place: int
+
+    def value(self, moments: Moments) -> float:
+        return float(moments.theta[self.place])
+
+    def slopes(self, moments: Moments) -> Floats:
+        return np.eye(1, len(moments.theta), self.place).ravel()
+
+
+class Observed:
+    """Covariances to reproduce: `matrix`, of the nodes at `places`.
+
+    Differences from it are whitened by `metric`, so that n times their sum of squares is χ².
+    """
+
+    def __init__(self, places: Iterable[int], matrix: Floats, metric: Floats) -> None:
+        self.places, self.matrix = np.array(list(places)), matrix
+        self.whitener = np.linalg.inv(np.linalg.cholesky(metric))
+        self.first, self.second = np.triu_indices(len(matrix))
+        self.scale = np.where(self.first == self.second, math.sqrt(0.5), 1)
+        self._square = np.ix_(self.places, self.places)
+
+    def implied(self, moments: Moments) -> Floats:
+        """The model's covariances of the columns, with their errors of measurement."""
+        at, covariance = moments.family.layout, moments.covariance
+        if len(at.reliabilities):
+            covariance, noisy = covariance.copy(), at.source[at.reliabilities]
+            covariance[noisy, noisy] += 1 - moments.theta[at.reliabilities]
+        return np.asarray(covariance[self._square])
+
+    def residuals(self, moments: Moments) -> Floats:
+        gap = self.whitener @ (self.implied(moments) - self.matrix) @ self.whitener.T
+        return np.asarray(gap[self.first, self.second] * self.scale)
+
+    def slopes(self, moments: Moments) -> Floats:
+        """The derivatives of the residuals by each entry."""
+        at, rows = moments.family.layout, np.zeros((len(self.matrix), len(moments.total)))
+        rows[:, self.places] = self.whitener
+        u, v = moments.derivative_factors(rows)
+        # A column's error has the variance 1 − reliability, and reaches that column alone.
+        u[:, at.reliabilities] = rows[:, at.source[at.reliabilities]]
+        v[:, at.reliabilities] = -0.5 * u[:, at.reliabilities]
+        slopes = u[self.first] * v[self.second]
+        slopes += v[self.first] * u[self.second]
+        slopes *= self.scale[:, None]
+        return np.asarray(slopes)
+
+
+Restrictions = tuple[tuple[Quantity, float], ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """The models of a `family` that reproduce what is `observed`, and obey the `restrictions`."""
+
+    family: Family
+    observed: Observed | None = None
+    restrictions: Restrictions = ()
+
+    def pinned(self, quantity: Quantity, value: float) -> "Problem":
+        """With the further restriction that the `quantity` has this `value`."""
+        return replace(self, restrictions=(*self.restrictions, (quantity, value)))
+
+    def solve(self, start: Floats, stall: float = 1e-3) -> "Point":
+        """The nearest to a possible model that can be reached from `start`."""
+        start = np.append(start, np.zeros(len(self.family.parameters) - len(start)))
+        return minimise(partial(Point, self), start, self.family.low, self.family.high, stall)
+
+    def fits(
+        self, random: np.random.Generator, enough: int = 1, most: int | None = None
+    ) -> list["Point"]:
+        """Solutions from fresh starts, the best first. It stops once `enough` are possible."""
+        found: list[Point] = []
+        while len(found) < (most or STARTS) and sum(point.is_possible for point in found) < enough:
+            found.append(self.solve(self.family.start(random)))
+        return sorted(found, key=lambda point: point.squares)
+
+
+class Point:
+    """A problem's residuals at one point. Those of the data come first, the restrictions last."""
+
+    def __init__(self, problem: Problem, theta: Floats) -> None:
+        self.problem, self.theta = problem, theta
+        self.moments = moments = Moments(problem.family, theta)
+        at, strict = problem.family.layout, []
+        if len(at.variances):
+            nodes = at.source[at.variances]
+            strict.append(moments.covariance[nodes, nodes] - theta[at.variances])
+        if self._has_free_links:
+            strict.append(np.minimum(self._noise_spectrum[0], 0))
+        strict.append([quantity.value(moments) - value for quantity, value in problem.restrictions])
+        self.of_data = problem.observed.residuals(moments) if problem.observed else np.zeros(0)
+        self.residuals = np.concatenate([self.of_data, STRICTNESS * np.concatenate(strict)])
+        squares = float(self.residuals @ self.residuals)
+        self.squares = squares if squares < math.inf else math.inf
+
+    @property
+    def is_possible(self) -> bool:
+        return self.squares < EXACT
+
+    def jacobian(self) -> Floats:
+        moments, problem, at = self.moments, self.problem, self.problem.family.layout
+        size = len(self.theta)
+        rows = [problem.observed.slopes(moments) if problem.observed else np.zeros((0, size))]
+        if len(at.variances):
+            u, v = moments.derivative_factors(np.eye(len(moments.total))[at.source[at.variances]])
+            slopes = 2 * u * v
+            slopes[np.arange(len(slopes)), at.variances] = -1
+            rows.append(STRICTNESS * slopes)
+        if self._has_free_links:
+            # An eigenvalue of Ψ with the eigenvector w has the derivative wᵀ dΨ w.
+            values, vectors = self._noise_spectrum
+            axes = np.zeros((len(values), len(moments.total)))
+            axes[:, at.linked_nodes] = (vectors * (values < 0)).T
+            slopes = 2 * axes[:, at.source] * axes[:, at.target] * at.noise_factor
+            rows.append(STRICTNESS * slopes)
+        jacobian = moments.by_parameter(np.concatenate(rows))
+        pinned = [STRICTNESS * quantity.slopes(moments) for quantity, _ in problem.restrictions]
+        return np.concatenate([jacobian, pinned]) if pinned else jacobian
+
+    @property
+    def _has_free_links(self) -> bool:
+        """Raw numbers without data give each <-> a hidden parent, so any value is possible."""
+        family = self.problem.family
+        return bool(len(family.layout.links)) and family.scaling != "raw"
+
+    @cached_property
+    def _noise_spectrum(self) -> tuple[Floats, Floats]:
+        linked = self.problem.family.layout.linked_nodes
+        values, vectors = np.linalg.eigh(np.nan_to_num(self.moments.noise[linked][:, linked]))
+        # A bias can have a pole just beyond a singular matrix, nearer than the solver's tolerance.
+        return values - (0 if self.problem.observed else _MARGIN), vectors
