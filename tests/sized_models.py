@@ -124,3 +124,40 @@ def violations(extreme, stated, tolerance=1e-5):
         if not low - tolerance <= extreme.reliability(name)[0] <= high + tolerance:
             found.append(name)
     return found
+
+
+def in_raw_units(model, seed):
+    """The arrows of a model, in units from 0.01 to 100, and at times with a cause of u."""
+    rng = Random(seed)
+    causes = [v for v in model.observed if v not in model.structure.descendants(["u"])]
+    if causes and rng.random() < 0.5:
+        model = model.with_edge(rng.choice(causes), "u", rng.choice([-1, 1]) * rng.uniform(0.3, 1))
+    sds = {name: 10 ** rng.uniform(-2, 2) for name in model.nodes}
+    return model.replace(
+        edges=[(a, b, size * sds[b] / sds[a]) for a, b, size, _ in model.edges],
+        bidirected=[],
+        nodes={
+            name: model.attributes_of(name) | {"noise_sd": model.noise_sd(name) * sds[name]}
+            for name in model.nodes
+        },
+    )
+
+
+def raw_statements(model, seed):
+    """True numbers, ranges, standardised ranges and signs on the latent nodes' edges. No noises."""
+    rng, variances = Random(-seed), moments(model)[1]
+    forms = rng.choice([["number"], ["range"], ["number", "range", "std", "sign"]])
+
+    def stated(edge):
+        source, target, size, _ = edge
+        if model.latent.isdisjoint(edge.ends):
+            return source, target, "?"
+        form = rng.choice(forms)
+        if form == "std":
+            size *= float(variances.loc[source, source] / variances.loc[target, target]) ** 0.5
+        low, high = sorted([size * rng.uniform(0.5, 1), size * rng.uniform(1, 1.5)])
+        texts = {"range": f"{low!r}..{high!r}", "std": f"std={low!r}..{high!r}"}
+        return source, target, (texts | {"number": size, "sign": edge.known.symbol})[form]
+
+    nodes = {name: model.attributes_of(name) | {"noise_sd": None} for name in model.nodes}
+    return model.replace(edges=map(stated, model.edges), nodes=nodes)

@@ -14,13 +14,18 @@ from dagovb.graph.dag import DAG
 from dagovb.graph.edge import Edge
 from dagovb.graph.weight import UNSIGNED, Weight
 from dagovb.model.solver import Floats
+from dagovb.model.units import guessed_units, stated_unit
 
 LEAST_NOISE = 1e-10
 """A noise variance may come this near to 0."""
 
 
 class Parameter(NamedTuple):
-    """One unknown, from `low` to `high`. Times `unit`, it is in the terms that the user stated."""
+    """One unknown, from `low` to `high`. Times `unit`, it is in the terms that the user stated.
+
+    A "link" is the covariance of two noises. A "noise" is the variance of a node's noise, and a
+    "variance" that of the whole node.
+    """
 
     kind: Literal["edge", "link", "noise", "variance", "reliability"]
     ends: tuple[str, str]
@@ -57,6 +62,9 @@ class Parameter(NamedTuple):
         of_source = -0.5 if self.kind == "edge" else 0.5
         return of_source * (node == source) + 0.5 * (node == target)
 
+    def fixed_at(self, value: float) -> "Parameter":
+        return self._replace(low=value, high=value)
+
     def unlimited(self) -> "Parameter":
         if self.kind == "reliability":
             return self._replace(low=0.01, high=1.0)
@@ -88,7 +96,12 @@ class Family:
         Without data, either every variance is 1 ("standardised") or every noise is known ("raw").
         """
         inside, sds = set(nodes), sds or {}
-        units = {v: sds.get(v) or (scaling == "data" and dag.noise_sd(v)) or 1.0 for v in nodes}
+        stated: dict[str, float] = {}
+        guessed: dict[str, float] = {}
+        if scaling == "data":
+            stated = {v: unit for v in nodes if v not in sds and (unit := stated_unit(dag, v))}
+            guessed = guessed_units(dag, inside, {**sds, **stated})
+        units = dict.fromkeys(nodes, 1.0) | {**sds, **stated, **guessed}
         kinds: dict[Literal["edge", "link"], Sequence[Edge]] = {
             "edge": dag.edges,
             "link": dag.bidirected,
@@ -101,18 +114,20 @@ class Family:
         ]
         caused = {p.ends[1] for p in parameters if p.kind == "edge"}
         for v in nodes:
-            noise, variance = (LEAST_NOISE, math.inf), None
+            noise = Parameter("noise", (v, v), LEAST_NOISE, math.inf)
+            variance = Parameter("variance", (v, v), LEAST_NOISE, math.inf)
             if scaling == "raw":
-                noise = ((dag.noise_sd(v) or 1.0) ** 2,) * 2
-            elif v not in sds and v not in caused:
-                noise = 1.0, 1.0
-            elif v not in sds and dag.noise_sd(v) and scaling == "data":
-                noise, variance = (1.0, 1.0), (LEAST_NOISE, math.inf)
-            elif v not in sds:
-                variance = 1.0, 1.0
-            parameters.append(Parameter("noise", (v, v), *noise))
-            if variance:
-                parameters.append(Parameter("variance", (v, v), *variance))
+                parameters.append(noise.fixed_at((dag.noise_sd(v) or 1.0) ** 2))
+            elif v in sds:  # its column gives its variance
+                parameters.append(noise)
+            elif v in guessed:  # its variance is free, and its noise is a share of that
+                parameters += noise._replace(standardised=True), variance
+            elif v not in caused:
+                parameters.append(noise.fixed_at(1.0))
+            elif v in stated:
+                parameters += noise.fixed_at(1.0), variance
+            else:
+                parameters += noise, variance.fixed_at(1.0)
             if v in dag.noisy:
                 parameters.append(Parameter("reliability", (v, v), *dag.reliability(v)))
         return cls(dag, tuple(nodes), units, tuple(parameters), scaling)

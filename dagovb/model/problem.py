@@ -148,7 +148,7 @@ class Point:
         at, strict = problem.family.layout, []
         if len(at.variances):
             nodes = at.source[at.variances]
-            strict.append(moments.covariance[nodes, nodes] - theta[at.variances])
+            strict.append(moments.covariance[nodes, nodes] / theta[at.variances] - 1)
         if self._has_free_links:
             strict.append(np.minimum(self._noise_spectrum[0], 0))
         strict.append([quantity.value(moments) - value for quantity, value in problem.restrictions])
@@ -166,9 +166,11 @@ class Point:
         size = len(self.theta)
         rows = [problem.observed.slopes(moments) if problem.observed else np.zeros((0, size))]
         if len(at.variances):
-            u, v = moments.derivative_factors(np.eye(len(moments.total))[at.source[at.variances]])
-            slopes = 2 * u * v
-            slopes[np.arange(len(slopes)), at.variances] = -1
+            nodes, variances = at.source[at.variances], self.theta[at.variances]
+            u, v = moments.derivative_factors(np.eye(len(moments.total))[nodes])
+            slopes = 2 * u * v / variances[:, None]
+            by_own_variance = -moments.covariance[nodes, nodes] / variances**2
+            slopes[np.arange(len(nodes)), at.variances] = by_own_variance
             rows.append(STRICTNESS * slopes)
         if self._has_free_links:
             # An eigenvalue of Ψ with the eigenvector w has the derivative wᵀ dΨ w.
