@@ -66,7 +66,7 @@ def _logistic(mean: float, variance: float) -> Response:
     share = slope = curvature = 0.0
     if sd <= 1:
         for point, weight in _NORMAL_GRID:
-            p = _sigmoid(mean + sd * point)
+            p = sigmoid(mean + sd * point)
             share += weight * p
             slope += weight * p * (1 - p)
             curvature += weight * p * (1 - p) * (1 - 2 * p)
@@ -80,5 +80,5 @@ def _logistic(mean: float, variance: float) -> Response:
     return Response(share, slope, curvature, variance)
 
 
-def _sigmoid(value: float) -> float:
+def sigmoid(value: float) -> float:
     return (1 + math.tanh(value / 2)) / 2

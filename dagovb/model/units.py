@@ -13,6 +13,7 @@ from statistics import geometric_mean
 from dagovb.graph.dag import DAG
 from dagovb.graph.edge import Edge
 from dagovb.graph.weight import Weight
+from dagovb.model.binary import sigmoid
 
 
 def stated_unit(dag: DAG, node: str) -> float | None:
@@ -21,10 +22,15 @@ def stated_unit(dag: DAG, node: str) -> float | None:
         return dag.noise_sd(node)
     if dag.structure.parents[node]:
         return None  # its `noise_sd` is that of an index, and its share depends on its causes
+    share = share_of_root(dag, node)
+    return math.sqrt(share * (1 - share))
+
+
+def share_of_root(dag: DAG, node: str) -> float:
+    """The share of 1s in a binary node that has no causes."""
     if dag.kind(node) == "threshold":
-        return math.sqrt(dag.share(node) * (1 - dag.share(node)))
-    odds = math.exp(-abs(dag.attributes_of(node).get("intercept", 0.0)))
-    return math.sqrt(odds) / (1 + odds)  # √(p (1 − p))
+        return dag.share(node)
+    return sigmoid(dag.attributes_of(node).get("intercept", 0.0))
 
 
 def guessed_units(dag: DAG, nodes: Set[str], known: Mapping[str, float]) -> dict[str, float]:
