@@ -58,6 +58,8 @@ class Extremes:
     def extreme(self, start: End, way: int, random: np.random.Generator) -> End:
         """The furthest value that a walk from `start`, or from any fresh start, reaches."""
         end, has_local_optima = self.walk(start, way), False
+        if len(self.problem.family.layout.free_variances):
+            end = self._other_roots(end, way, random)
         for distance in np.geomspace(0.001, 9, RESTARTS):
             fresh = self.problem.family.start(random)
             end, ended_elsewhere = self._restart(end, way, distance, fresh, stall=0.03)
@@ -114,6 +116,20 @@ class Extremes:
         if self._excess(point) <= 0 and way * (found.value - end.value) > 10 * self.precision:
             return self.walk(found, way), True
         return end, gain < -0.01
+
+    def _other_roots(self, end: End, way: int, random: np.random.Generator) -> End:
+        """The end after fits from fresh starts that ask for no value of the quantity.
+
+        The equation for a free variance can be a quadratic with two admissible roots. Each is an
+        isolated model, which a fit that asks for any other value would miss.
+        """
+        for _ in range(2 * RESTARTS):
+            if math.isinf(end.value):
+                break
+            root = self._end_at(self.problem.solve(self.problem.family.start(random)))
+            if (distance := way * (root.value - end.value)) > 10 * self.precision:
+                end = self._restart(end, way, distance, root.theta, stall=0.01)[0]
+        return end
 
     def _perturbed(self, end: End, way: int, random: np.random.Generator) -> End:
         """Iterated local search: redraw some of the best model, until that has long not helped."""

@@ -18,6 +18,7 @@ from dagovb.model.units import guessed_units, stated_unit
 
 LEAST_NOISE = 1e-10
 """A noise variance may come this near to 0."""
+_VARIANCE_RANGE = 30.0  # a free variance starts within this factor of 1
 
 
 class Parameter(NamedTuple):
@@ -162,7 +163,11 @@ class Family:
         width = np.where(self.layout.is_weight, random.choice([0.5, 1]), 1)
         low = np.where(np.isfinite(self.low), self.low, np.minimum(self.high, 0) - width)
         high = np.where(np.isfinite(self.high), self.high, np.maximum(self.low, 0) + width)
-        return np.asarray(random.uniform(low, high))
+        theta = np.asarray(random.uniform(low, high))
+        # Units only guess at a free variance, so its draw from 0 to 1 is spread on a log scale.
+        free = self.layout.free_variances
+        theta[free] = _VARIANCE_RANGE ** (2 * theta[free] - 1)
+        return theta
 
 
 def scaling_without_data(dag: DAG) -> Literal["standardised", "raw"]:
@@ -202,6 +207,7 @@ class Layout:
         self.noises = np.flatnonzero(kinds == "noise")
         self.variances = np.flatnonzero(kinds == "variance")
         self.reliabilities = np.flatnonzero(kinds == "reliability")
+        self.free_variances = np.flatnonzero((kinds == "variance") & (family.low < family.high))
         self.is_edge = kinds == "edge"
         self.is_weight = self.is_edge | (kinds == "link")
         self.linked_nodes = np.union1d(self.source[self.links], self.target[self.links])
@@ -212,7 +218,7 @@ class Layout:
 
         # The parameters that are some node's unknown variance, in that node's units. With data the
         # unit is the sd of the column, so the variance of a noisy node is its reliability.
-        self.scales = self.variances[family.low[self.variances] < family.high[self.variances]]
+        self.scales = self.free_variances
         if family.scaling == "data":
             self.scales = np.append(self.scales, self.reliabilities)
         self.exponents = np.zeros((len(parameters), len(self.scales)))

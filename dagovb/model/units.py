@@ -36,7 +36,7 @@ def share_of_root(dag: DAG, node: str) -> float:
 def guessed_units(dag: DAG, nodes: Set[str], known: Mapping[str, float]) -> dict[str, float]:
     """A rough standard deviation for each of the `nodes` that has a raw size and no `known` unit.
 
-    No result depends on the guess. It only keeps the search among numbers that are near 1.
+    The guess restricts no model. It only keeps the search among numbers that are near 1.
     """
     arrows, links = (
         [edge for edge in edges if _is_raw(edge.known) and nodes >= set(edge.ends)]

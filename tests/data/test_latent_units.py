@@ -8,6 +8,7 @@ import pytest
 from scipy import stats
 
 import dagovb as dv
+from dagovb.model import extremes
 from tests import sized_models as oracle
 
 MODELS = int(os.environ.get("DAGOVB_GRAPHS", 16))
@@ -60,6 +61,16 @@ def test_a_raw_and_a_standardised_size_on_one_node_give_its_variance(sd):
     )
 
 
+@pytest.mark.parametrize("variance", [0.2, 0.8])
+def test_the_bounds_span_both_roots_for_a_variance(variance):
+    """Given x, the covariance of p and y is s (1 − s), and the effect is cov(x, y) − s."""
+    edges = "u -> {x p y} [1]  x -> y [0.5]"
+    noises = f"u [noise_sd={variance**0.5}]  x [noise_sd={(1 - variance) ** 0.5}]"
+    table = oracle.columns(graph(f"u [latent]  {edges}  x -> p [0.3]  {noises}"))
+    found = dv.bounds(graph(f"u [latent]  {edges}  x -> p"), table, n=1000)
+    assert (found.lower, found.upper) == pytest.approx((table.x.y - 0.8, table.x.y - 0.2), abs=1e-5)
+
+
 def test_a_raw_covariance_frees_the_variance_too():
     truth = graph("u [latent, noise_sd=15]  u -> {x y} [0.1]  u <-> z [8]  x -> y [0.3]")
     dag = graph("u [latent]  u -> {x y} [+]  u <-> z [8]  x -> y")
@@ -77,7 +88,8 @@ def test_a_binary_root_has_the_variance_of_its_share(kind):
     assert (found.lower, found.upper) == pytest.approx((3.5, 3.5), abs=0.02)
 
 
-def test_the_true_effect_is_within_the_bounds_in_any_units():
+def test_the_true_effect_is_within_the_bounds_in_any_units(monkeypatch):
+    widened = 0
     for seed in range(MODELS):
         model = raw_model(seed)
         dag, table = oracle.raw_statements(model, seed), oracle.columns(model)
@@ -91,6 +103,13 @@ def test_the_true_effect_is_within_the_bounds_in_any_units():
             implied = oracle.columns(extreme).loc[table.index, table.columns]
             assert abs((implied - table) / np.outer(sds, sds)).max(axis=None) < 1e-5, seed
             assert oracle.violations(extreme, dag) == [], seed
+        if seed % 4 == 0:
+            with monkeypatch.context() as patch:
+                patch.setattr(extremes, "RESTARTS", 10 * extremes.RESTARTS)
+                longer = dv.bounds(dag, table, n=1000)
+            widened += max(found.lower - longer.lower, longer.upper - found.upper) > 10 * slack
+    print(f"a tenfold search widened {widened} of {MODELS // 4}")
+    assert widened <= MODELS / 4 / 25
 
 
 def test_simulated_rows_rarely_reject_true_raw_sizes_or_miss_the_effect():
