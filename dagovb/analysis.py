@@ -149,7 +149,9 @@ class Analysis(Result):
 
         study = self.estimate.study
         testable = self.dag.replace(latent=self.dag.latent | study.nodes.absent)
-        return _or_why_not(LocalTests.of, study, testable, self.controls)
+        return _or_why_not(
+            LocalTests.of, study, testable, [bias.claim for bias in self.estimate.predictions]
+        )
 
     @property
     def effect_bounds(self) -> Bounds | str | None:

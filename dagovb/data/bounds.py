@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -19,11 +19,14 @@ from dagovb.data.structural.what_if import Assumption, WhatIf
 from dagovb.data.study import Study
 from dagovb.errors import DagovbError
 from dagovb.formats import to_text
-from dagovb.graph.dag import DAG, as_dag
+from dagovb.graph.dag import DAG
 from dagovb.graph.node import Names
-from dagovb.model.extremes import EffectOf, End, SizeOf
+from dagovb.model.extremes import End
+from dagovb.model.numeric_dag import numeric_dag
+from dagovb.model.problem import EffectOf, SizeOf
 from dagovb.reasoning.claim import Claim, reliable_set
 from dagovb.reasoning.instruments import instruments_for
+from dagovb.reasoning.missing_arrows import with_correlated_roots
 from dagovb.reasoning.question import Question
 from dagovb.reasoning.separators import is_valid, minimal_set
 from dagovb.reasoning.target import Effect, Target
@@ -140,7 +143,9 @@ class Bounds(SampleResult, Tabulated):
     def extremes(self) -> tuple[DAG | None, DAG | None]:
         """A numeric DAG at each bound, or None where that is infinite."""
         family = self.model_fit.family
-        low, high = (family.as_dag(e.theta) if math.isfinite(e.value) else None for e in self.ends)
+        low, high = (
+            numeric_dag(family, e.theta) if math.isfinite(e.value) else None for e in self.ends
+        )
         return low, high
 
     @cached_property
@@ -275,18 +280,22 @@ class Bounds(SampleResult, Tabulated):
 
     @cached_property
     def _simple(self) -> SimpleEstimate | None:
-        """`estimate`'s own answer on these rows, with a valid set or else the first instrument."""
+        """`estimate`'s own answer on these rows, with a valid set or else the first instrument.
+
+        That must be valid even if the roots are correlated, since the bounds allow them to be.
+        """
         study = self.study.on_same_rows()
         question = study.question.without(study.nodes.absent | study.set_aside)
         try:
             if minimal_set(question) is not None:
                 found = by_adjustment(study)
             else:
-                named = (item.instrument for item in instruments_for(question))
-                single = next((v for v in named if len(self.model.parts[v]) == 1), None)
-                if single is None:
+                valid = instruments_for(question.asked_of(with_correlated_roots(question.dag)))
+                first = next((z for z in valid if len(self.model.parts[z.instrument]) == 1), None)
+                if first is None:
                     return None
-                found = by_instrument(study, single)
+                controlled = replace(study, controls=tuple(sorted(first.given)))
+                found = by_instrument(controlled, first.instrument)
         except DagovbError:  # as for an instrument that has no relation to the treatment
             return None
         low, high = found.interval or (-math.inf, math.inf)
@@ -349,8 +358,7 @@ def bounds(
     (0.031, 0.056)
     """
     study = Study.of(
-        dag.replace(adjusted=()) if as_dag(dag).adjusted else dag, data, effect=effect,
-        columns=columns, background=background, alpha=alpha, treated=treated, weights=weights,
-        cluster=cluster, n=n,
+        dag, data, effect=effect, columns=columns, background=background, alpha=alpha,
+        treated=treated, weights=weights, cluster=cluster, n=n,
     )  # fmt: skip
     return Bounds.of(study)

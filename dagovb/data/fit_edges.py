@@ -21,6 +21,7 @@ from dagovb.formats import to_text
 from dagovb.graph.dag import DAG, as_dag
 from dagovb.graph.edge import Edge
 from dagovb.graph.node import Names
+from dagovb.model.units import share_of_root
 from dagovb.result import frame
 
 _UNKNOWN = Pinned(math.nan)
@@ -89,6 +90,10 @@ class FittedEdges(SampleResult):
         means = dict.fromkeys(stated.latent, 0.0)
         for name, column in () if self.sample.published else self.model.columns.items():
             means[name] = float(weighted_mean(column.values, self.sample.row_weights)[0])
+        for node in stated.latent & stated.binary:
+            means[node] = (
+                math.nan if stated.structure.parents[node] else share_of_root(stated, node)
+            )
         intercepts = {v: means.get(v, math.nan) for v in stated.nodes}
         for edge in (edge for edge in edges if not edge.known.is_zero):
             slope = self._value("edge", *edge.ends).value
@@ -183,7 +188,7 @@ class FittedEdges(SampleResult):
         stated = edge.known.sign_only if edge.target in self.on_index else edge.known
         unit = 1.0
         if stated.standardised:
-            sds = [self.model.sd(end) for end in (a, b)]
+            sds = [self.found.latent_sds.get(end) or self.model.sd(end) for end in (a, b)]
             unit = sds[1] * sds[0] ** (-1 if kind == "edge" else 1)
         is_opposed = value + margin < stated.low * unit or value - margin > stated.high * unit
         is_opposed &= self.study.unordered.isdisjoint(edge.ends)
@@ -199,8 +204,11 @@ class FittedEdges(SampleResult):
     def _equation(self, node: str, intercept: float, noise: float) -> dict[str, float | None]:
         """The attributes that give a node the data's mean and variance."""
         is_root = not self.stated.structure.parents[node]
-        if node in self.study.unordered or (is_root and node in self.stated.latent):
+        if node in self.study.unordered:
             return {}
+        if is_root and node in self.stated.latent:
+            is_fitted = noise > 0 and node not in self.stated.binary
+            return {"noise_sd": math.sqrt(noise), "eps": None} if is_fitted else {}
         if node in self.on_index:
             if not (is_root and 0 < intercept < 1):
                 return {}

@@ -19,10 +19,11 @@ from dagovb.graph.dag import DAG, as_dag
 from dagovb.graph.edge import Edge
 from dagovb.graph.node import Names
 from dagovb.graph.weight import Symbol
+from dagovb.reasoning.claim import Claim
 from dagovb.reasoning.independence import Independence, d_separated, independencies
 from dagovb.reasoning.missing_arrows import Reliance, with_correlated_roots
 from dagovb.reasoning.question import Question
-from dagovb.reasoning.separators import is_valid, minimal_set
+from dagovb.reasoning.separators import minimal_set
 from dagovb.reasoning.target import Target
 from dagovb.result import above, frame
 
@@ -119,8 +120,9 @@ class LocalTests(SampleResult):
     """The `tests` that were run, and for each `untested` claim, the reason.
 
     In an `if`, the result is true unless the data contradict the DAG. If an effect is in question,
-    `threats` are the rejected claims on which its estimate rests. The claims about the nodes in
-    `partial` are tested only on the rows that have those.
+    `threats` are the rejected claims on which its estimate rests. What is rejected `is_harmless` if
+    the controls are valid and there is no threat. The claims about the nodes in `partial`
+    are tested only on the rows that have those.
     """
 
     study: Study
@@ -129,28 +131,34 @@ class LocalTests(SampleResult):
     tests: tuple[LocalTest, ...]
     untested: Mapping[str, str]
     threats: tuple[LocalTest, ...]
+    is_harmless: bool
     partial: frozenset[str]
 
     words = "diagnostics:local_tests"
     facts = ("contradicted", "threats", "tests", "untested", "alpha", "n", "dropped", "missing")
 
     @classmethod
-    def of(cls, study: Study, dag: DAG, controls: tuple[str, ...] | None = None) -> "LocalTests":
-        """The claims of `dag`. The estimate has these `controls`, or else the study's choice."""
+    def of(cls, study: Study, dag: DAG, estimates: Sequence[Claim] | None = None) -> "LocalTests":
+        """The claims of `dag`, for these `estimates`, or else for the study's own choice."""
         stated = list(implications(dag))
         cure = "Test a part of the graph, by marking the other nodes latent."
         limits.refuse_above(limits.LOCAL_TESTS, len(stated), "claims to test", cure)
         tester = _Tester(study)
         tests = tester.run(stated)
         untested = {str(claim): str(why) for claim, why in tester.untested.items()}
-        threats: tuple[LocalTest, ...] = ()
+        threats, is_harmless = tuple[LocalTest, ...](), False
         if study.target and any(test.rejected for test in tests):
-            if controls is None:
-                controls = next(iter(study.choose(study.method).biases), ())
-            relied_on = _relied_on(study.question.asked_of(dag), controls, stated)
-            threats = _rejected(tester.run(relied_on))
+            if estimates is None:
+                estimates = [bias.claim for bias in study.choose(study.method).biases.values()]
+            relied_on = [item for claim in estimates for item in _relied_on(claim, dag, stated)]
+            # Adjusted for both lists, no claim is rejected here that is not rejected in `tests`.
+            names = set(map(str, relied_on))
+            together = tester.run(dict.fromkeys([*stated, *relied_on]))
+            threats = _rejected(test for test in together if test.claim in names)
+            is_harmless = not threats and any(claim.valid for claim in estimates)
         partial = study.set_aside & {v for test in tests for v in (test.a, test.b, *test.given)}
-        return cls(study, dag, tester.sample(frozenset()), tests, untested, threats, partial)
+        sample = tester.sample(frozenset())
+        return cls(study, dag, sample, tests, untested, threats, is_harmless, partial)
 
     @property
     def alpha(self) -> float:
@@ -278,13 +286,13 @@ class _Tester:
         return found._replace(p_value=1 - found.p_value / 2 if agrees else found.p_value / 2)
 
 
-def _relied_on(
-    question: Question, controls: tuple[str, ...], stated: list[Implication]
-) -> list[Implication]:
-    """The claims on which the estimate rests. The verdict on a valid set uses no signs."""
-    reliance = Reliance(question, controls)
+def _relied_on(estimate: Claim, dag: DAG, stated: list[Implication]) -> list[Implication]:
+    """What the verdict rests on. That on a valid set uses no signs, and "biased" uses nothing."""
+    if estimate.verdict == "biased":
+        return []
+    reliance = Reliance(estimate.question.asked_of(dag), estimate.controls)
     independent = filter(reliance.rests_on, independencies(reliance.relaxed.dag))
-    signs = [] if is_valid(question, controls) else [c for c in stated if c.kind != "independence"]
+    signs = [] if estimate.valid else [claim for claim in stated if claim.kind != "independence"]
     return [*map(Implication.of, independent), *signs]
 
 

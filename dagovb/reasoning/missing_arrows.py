@@ -65,7 +65,8 @@ class Reliance:
             return True
         question, graph = self.relaxed, self.relaxed.graph
         given = question.conditioned(self.controls)
-        if a not in question.descendants | question.forbidden or b in graph.ancestors([a]):
+        is_cycle = b in self.question.graph.ancestors([a])  # the added arrows may run either way
+        if is_cycle or a not in question.descendants | question.forbidden:
             return False
         is_new_path = b in graph.ancestors([question.outcome])
         return b in graph.ancestors(given) or (is_new_path and bool(given & question.descendants))

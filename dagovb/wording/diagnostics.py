@@ -59,15 +59,14 @@ def _rejections(result: LocalTests) -> str:
         return f"The data do not contradict the DAG: they reject none of {claims}, {level}."
     rejected = f"reject {len(result.rejected):,} of {claims}, {level}"
     if not result.contradicted:
-        return (
-            f"The data {rejected}. Correlation among the nodes that have no parents could explain "
-            "that, and would not bias the estimate."
-        )
+        harm = ", and would not bias the estimate" * result.is_harmless
+        cause = f"Correlation among the nodes that have no parents could explain that{harm}"
+        return f"The data {rejected}. {cause}."
     verdict = f"The data contradict the DAG: they {rejected}."
     if result.threats:
         threats = listing((test.claim for test in result.threats), most=3)
         return f"{verdict} The estimate rests on {threats}, which they reject."
-    if result.study.target:
+    if result.is_harmless:
         return f"{verdict} They reject no claim on which the estimate rests."
     return verdict
 

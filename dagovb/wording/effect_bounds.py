@@ -73,8 +73,12 @@ def _findings(result: Bounds, with_fit: bool = True) -> list[str]:
         )
         kept = f"If everything stated is true, {_confidence(result, result.interval)}"
         return [*pressed, caution, *simple, kept]
-    is_same = result.simple and result.is_point and result.model_fit.is_exact
-    is_same = is_same and not result.weakly_identified
+    is_same = result.simple and result.is_point and not result.weakly_identified
+    is_same = (
+        is_same
+        and result.simple
+        and math.isclose(result.simple.estimate, result.lower, rel_tol=1e-3)
+    )
     whole = [] if is_same else [_range(result, "Using the whole DAG, " if simple else "")]
     return [*simple, *whole, *([_fit(result)] if with_fit else []), *pressed]
 

@@ -229,9 +229,12 @@ def _tests(result: Analysis) -> list[Block]:
     if result.tests is None:
         return []
     answer, *rest = result.tests.explain()
-    if result.contradicted and not result.tests.rejected:
+    if result.contradicted and not result.tests.contradicted:
         where = "the estimate" if result.threats else "the test of the whole DAG"
-        answer = f"No single claim is rejected. The fault shows only in {where}."
+        among = ", unless the nodes that have no parents must be independent" * bool(
+            result.tests.rejected
+        )
+        answer = f"No single claim is rejected{among}. The fault shows only in {where}."
     return [answer, *rest]
 
 

@@ -77,3 +77,40 @@ def test_claims_about_a_node_that_is_set_aside_are_still_tested():
     tests = dv.local_tests(graph("c -> {x y}  x -> y  w -> y"), rows)
     assert tests.n == 1000
     assert [test.claim for test in tests.threats] == ["w ⊥ x | c"]
+
+
+@pytest.mark.parametrize("name", ["m", "zz"])
+def test_a_mediator_drawn_as_a_mere_predictor_is_a_threat_whatever_its_name(name):
+    rows = dv.simulate(graph(f"z -> {{x y}} [1]  x -> {name} -> y [1]"), 3000)
+    assert dv.analyze(graph(f"z -> {{x y}}  {name} -> y  x -> y"), data=rows).threats
+
+
+def test_the_instrument_beside_the_bounds_allows_for_correlated_roots():
+    drawn = "u [latent]  z -> x [1]  {u w} -> {x y} [1]"
+    rows = dv.simulate(graph(f"{drawn}  w -> z [0.7]"), 3000)
+    found = dv.bounds(graph("u [latent]  z -> x -> y  {u w} -> {x y}"), rows)
+    assert found.simple.controls == ("w",)
+    assert found.simple.interval[0] < 0 < found.simple.interval[1]
+
+
+def test_an_estimate_that_claims_nothing_rests_on_nothing():
+    rows = dv.simulate(graph("{a b} -> {x y} [1]  a -> b [1]"), 1000)
+    found = dv.analyze(graph("{a b} -> {x y}  x -> y"), [], data=rows)
+    assert found.tests.rejected
+    assert not found.threats
+    assert "would not bias" not in " ".join(str(found).split())
+
+
+@pytest.mark.parametrize("missing", [0.1, 0.7])
+def test_a_root_with_missing_values_may_still_be_correlated_with_the_others(missing):
+    rows = dv.simulate(graph("u [latent]  c -> k -> x [1]  c -> y [2]  u -> {x y} [0.3]"), 3000)
+    rows["c"] = rows.c.mask(np.arange(3000) < 3000 * missing)
+    found = dv.bounds(graph("u [latent]  u -> {x y} [std=0.05..0.3]  k -> x -> y  c -> y"), rows)
+    assert not found.contradicted
+    assert found.interval[0] < 0 < found.interval[1]
+
+
+def test_an_outcome_without_a_column_is_named():
+    rows = dv.simulate(graph("a -> x -> y [1]")).drop(columns="y")
+    with pytest.raises(dv.DagovbError, match="no column for the node 'y'"):
+        dv.local_tests(graph("a -> x -> y  a -> y"), rows)

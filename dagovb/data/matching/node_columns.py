@@ -260,7 +260,7 @@ class NodeColumns:
 
     @cached_property
     def _has_ends(self) -> Array:
-        return ~self._missing([*self.dag.treatments, *self.dag.outcomes])
+        return ~self._missing(self.terms.keys() & {*self.dag.treatments, *self.dag.outcomes})
 
     def _is_ordered(self, node: str) -> bool:
         kind = self._headers.column(self._parsed[self.terms[node][0]].header).dtype

@@ -16,8 +16,10 @@ def needed_for_effect(chooser: Chooser, named: Controls | None) -> set[str]:
     """A valid set needs only its controls. Without one, whatever may narrow the bounds counts."""
     question, nodes = chooser.question, chooser.nodes
     if named is not None:
-        sized = set() if is_valid(question, named) else _with_sizes(nodes)
-        return sized | (nodes.terms.keys() & named)
+        uses_bounds = (nodes.dag.sizes or nodes.dag.noisy) and not is_valid(question, named)
+        return (nodes.terms.keys() & named) | (
+            needed_for_effect(chooser, None) if uses_bounds else set()
+        )
     if not (incomplete := _incomplete(nodes)):
         return set()
     usable = question.allowed - nodes.absent
@@ -52,9 +54,7 @@ def _with_sizes(nodes: NodeColumns) -> set[str]:
 
 def _is_uninformative(nodes: NodeColumns, node: str) -> bool:
     """Whether it is only a cause of the outcome, or only an effect of exactly measured nodes."""
-    dag = nodes.dag
+    dag, exact = nodes.dag, nodes.terms.keys() - nodes.dag.noisy
     parents, children = dag.structure.parents[node].keys(), dag.structure.children[node].keys()
-    if not parents and children == {dag.outcome}:
-        return node not in _with_sizes(nodes)
-    exact = nodes.terms.keys() - dag.noisy
-    return not children and parents <= exact and node not in _with_sizes(nodes)
+    is_predictor = not parents and children == {dag.outcome}
+    return (is_predictor or (not children and parents <= exact)) and node not in _with_sizes(nodes)

@@ -16,8 +16,8 @@ from dagovb.data.structural.model_fit import ModelFit
 from dagovb.data.structural.path_model import PathModel
 from dagovb.graph.dag import DAG
 from dagovb.graph.edge import Edge
-from dagovb.model.extremes import STARTS, Observed, Point, Problem
 from dagovb.model.family import Parameter
+from dagovb.model.problem import STARTS, Observed, Point, Problem
 
 Key = tuple[str, tuple[str, str]]
 """A parameter's kind and its two ends."""
@@ -46,6 +46,7 @@ class Identified:
     unoriented: tuple[str, ...] = ()
     released: tuple[Key, ...] = ()
     exhausted: tuple[str, ...] = ()
+    latent_sds: dict[str, float] = field(default_factory=dict)
 
 
 def identified(whole: PathModel) -> Identified:
@@ -117,7 +118,10 @@ def _jointly(whole: PathModel, joint: set[str]) -> Identified:
                 values["noise", (v, v)] = Pinned(moments.entries[place] * family.units[v] ** 2)
     known = [p for p, is_pinned in zip(family.parameters, is_known, strict=True) if is_pinned]
     unoriented = [v for v in unoriented if any(_is_edge_of(p, v) for p in known)]
-    return Identified(values, tuple(unoriented), tuple(released))
+    sds = np.sqrt(moments.covariance.diagonal())
+    latent = part.dag.latent.intersection(family.nodes)
+    latent_sds = {v: float(sds[family.index[v]] * family.units[v]) for v in latent}
+    return Identified(values, tuple(unoriented), tuple(released), latent_sds=latent_sds)
 
 
 def _is_edge_of(parameter: Parameter, node: str) -> bool:

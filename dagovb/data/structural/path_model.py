@@ -80,7 +80,8 @@ class PathModel:
         limits.refuse_above(limits.SIZED_COLUMNS, len(names), "columns to fit", _TOO_LARGE)
         # Arrows that never leave the treatment or the outcome add no path between the two.
         order = {model.outcome: 1, model.treatment: 2}
-        roots = sorted(self.roots, key=lambda v: order.get(v, 0))
+        unused = [v for v in sorted(self.study.set_aside) if not model.structure.parents.get(v, 1)]
+        roots = sorted([*self.roots, *unused], key=lambda v: order.get(v, 0))
         model = model.replace(edges=[*model.edges, *combinations(roots, 2)])
         graph = model.structure
         nodes = [v for v in graph.in_order(graph.ancestors(names)) if v in model]
@@ -123,6 +124,9 @@ def _projected_out(dag: DAG, node: str) -> DAG:
     """Without a node, and with an edge for each path through it. One latent can't be a vector."""
     graph = dag.structure
     children, parents = list(graph.children[node]), [v for v in graph.parents[node] if v in dag]
+    if not graph.parents[node]:  # roots may be correlated
+        roots = (v for v in dag.observed if not graph.parents[v])
+        parents = [v for v in roots if v not in (node, dag.treatment, dag.outcome)]
     linked = [end for v in graph.parents[node] for end in graph.hidden.get(v, ()) if end != node]
     dag = dag.without_node(node)
     for parent, child in product(parents, children):
