@@ -33,6 +33,7 @@ def run() -> Iterator[str]:
         [
             _ladder(data),
             _ovb(data),
+            *(_checked(survey(rows)) for rows in (1_000, _ROWS, 10 * _ROWS)),
             _levels("integers", data.assign(g=levels), "C(g)"),
             _levels("text", data.assign(g="level " + levels.astype(str)), "g"),
             *(_weighted(method, data) for method in ("ipw", "aipw")),
@@ -87,6 +88,21 @@ def _effects(job: str, data: pd.DataFrame, factors: list[str], cluster: list[str
         return fit.coef()["d"], fit.se()["d"]
 
     return _row(job, ours, "pyfixest", theirs, goal=2, digits=4)
+
+
+def _checked(data: pd.DataFrame) -> Row:
+    dag = dv.parse(f"{{{' '.join(_XS)}}} -> {{d y}}  d -> y", treatment="d", outcome="y")
+
+    def ours() -> Any:
+        result = dv.estimate(dag, data)
+        return result.estimate, *(result.interval or ())
+
+    def theirs() -> Any:
+        fit: Any = pyfixest.feols(f"y ~ d + {' + '.join(_XS)}", data, vcov="HC1")
+        return fit.coef()["d"], *fit.confint().loc["d"]
+
+    job = f"`estimate` with its checks and interval, {len(data):,} rows"
+    return _row(job, ours, "pyfixest", theirs, goal=2)
 
 
 def _instrument(data: pd.DataFrame) -> Row:

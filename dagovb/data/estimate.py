@@ -169,7 +169,7 @@ def _checked_fits(
     is_plain = method == "ols" and scale == "difference"
     points = [fit if is_plain else contrast(fit, method, scale) for fit in regressions]
     pairs = list(zip(regressions, points, strict=True))
-    checks = [Linearity(fit, arms, method, scale, point.se) for fit, point in pairs]
+    checks = [Linearity(fit, point, arms, method, scale) for fit, point in pairs]
     claim = checked(bias.claim, checks)
     bias = bias if claim is bias.claim else Prediction.of(claim)
     for (regression, point), check in zip(pairs, checks, strict=True):

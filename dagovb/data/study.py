@@ -134,6 +134,7 @@ class Study:
             self.data, outcome, treatment, [*others, *self.background], self.options
         )
         self.nodes.refuse_unselected(sample)
+        self.nodes.refuse_false_binaries(sample)
         return replace(sample, published=self.published) if self.published else sample
 
     def ends(self) -> tuple[str, str]:

@@ -88,13 +88,15 @@ def helpful(question: Question, controls: Iterable[str]) -> frozenset[str]:
     """Nodes that predict the outcome and not the treatment, given a valid set.
 
     Adding any or all of them leaves the set valid, and lowers the variance. That holds whichever
-    `wasteful` controls are dropped, because these nodes are unrelated to those as well.
+    `wasteful` controls are dropped, because these nodes are unrelated to those as well. A node that
+    the others would make `wasteful` is left out, so that advice which is followed does not reverse.
     """
     named = tuple(controls)
     dropped = question.graph.measured(wasteful(question, named))
     kept = question.conditioned(named) - dropped
     unrelated = _harmless(question, kept) - reach(question.back_door, dropped, kept).nodes
-    return question.graph.named(unrelated & _connected(question, question.outcome, kept))
+    added = question.graph.named(unrelated & _connected(question, question.outcome, kept))
+    return added - wasteful(question, added | question.graph.named(kept)) if added else added
 
 
 def amplifiers(

@@ -59,8 +59,8 @@ def _the_one(dag: DAG, role: str, marked: tuple[str, ...]) -> str:
     if len(marked) != 1:
         found = f"{len(marked)} {role}s" if marked else f"no {role}"
         raise DagovbError(
-            f"The graph marks {found}. Choose one with {role}= (on the command line, --{role}): "
-            f"{listing(marked or dag.observed, most=30, last='or')}."
+            f"The graph marks {found}. Choose one with dag.replace({role}=...), or on the command "
+            f"line with --{role}: {listing(marked or dag.observed, most=30, last='or')}."
         )
     for mark, nodes in ("latent", dag.latent), ("selected", dag.selected):
         if marked[0] in nodes:

@@ -134,7 +134,7 @@ def sensitivity(result: Sensitivity) -> list[Block]:
         if result.overturning:
             strength = multiple(result.overturning[0])
             blocks.append(f"So a confounder as strong as {strength} could erase the estimate.")
-    blocks += sample_notes(result.sample, [fitted])
+    blocks += sample_notes(result.sample, [fitted], [fitted])
     return blocks
 
 

@@ -22,6 +22,7 @@ _CONTRASTS = {
     "approximate": "The controls are valid, yet these can miss the effects.",
     "biased": "These are not the effects, and are not known to bound them.",
 }
+_ON_TREATED = "the effect on the treated, where there are untreated rows to compare with,"
 _CHOSEN = {
     "most precise": "for precision",
     "smallest": "because a more precise one can't be fitted",
@@ -212,7 +213,7 @@ def _flexible(result: Estimate) -> list[str]:
         reason = fit.claim.reason
         if reason and (reason.name == "not linear" or reason.is_curvature) and fit.flexible:
             found, level = fit.flexible, f"{100 * (1 - result.alpha):g}%"
-            subject = "the effect on the treated" if found.on_treated else "the average effect"
+            subject = _ON_TREATED if found.on_treated else "the average effect"
             subject = subject if fit.claim.valid else "the estimate"
             which = f" of {fit.regression.regressors[0].name}" if result.base else ""
             interval = f", with a {level} interval {span(*found.interval)}" * fit.claim.valid

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from dagovb.data.sample.common_sample import Sample
 
 _STARS = {"*": 0.1, "**": 0.05, "***": 0.01}
+_MOST_DECIMALS = 6  # beyond these, numbers are given in scientific notation
 _VERDICTS = {
     "unbiased": "Effect",
     "among the selected": "Effect among the selected",
@@ -39,6 +41,7 @@ class _Cell(NamedTuple):
     value: float
     spread: float | None = None
     p: float = math.nan
+    is_widened: bool = False
 
 
 _Column = Mapping[str, "_Cell | str"]
@@ -66,6 +69,8 @@ class TableStyle:
 
         def fixed(value: float) -> str:
             text = f"{round(value, digits) + 0.0:,.{digits}f}"
+            if self.digits is None and digits > _MOST_DECIMALS:
+                text = re.sub(r"e([+-])0", r"e\1", f"{value:.3g}")
             return text.replace("inf", "∞").replace("nan", "none").replace("-", "−")
 
         def lines(cell: _Cell | str) -> tuple[str, str]:
@@ -86,6 +91,10 @@ class TableStyle:
                 + ", ".join(f"{mark}\xa0p\xa0<\xa0{level}" for mark, level in _STARS.items())
                 + "."
             )
+        if self.stars and any(cell.is_widened for cell in numbers):
+            note += (
+                " Where leverage is high, the test uses the jackknife and fewer degrees of freedom."
+            )
         header = ["", *map(self.label, columns)]
         foot = [[self.label(name), *cells] for name, cells in footer.items()]
         return Table(header, rows, foot, caption=self.caption, note=note)
@@ -98,16 +107,19 @@ class TableStyle:
 def _enough_digits(cells: Iterable[_Cell]) -> int:
     """Two significant digits for the smallest error, or with no errors, three for any number."""
     sizes = [abs(cell.value) / 10 if cell.spread is None else cell.spread for cell in cells]
-    smallest = min((size for size in sizes if 1e-12 < size < math.inf), default=0.01)
-    return min(max(1 - math.floor(math.log10(smallest)), 2), 6)
+    largest = max(filter(math.isfinite, sizes), default=0)
+    smallest = min((size for size in sizes if 1e-12 * largest < size < math.inf), default=0.01)
+    return max(1 - math.floor(math.log10(smallest)), 2)
 
 
 def _column(fitted: Regression, groups: Mapping[str, Sequence[str]]) -> dict[str, _Cell | str]:
     """The treatment's coefficient, and "Yes" or "No" for each group of controls."""
     held = {variable.name for variable in fitted.controls}
-    return {fitted.regressors[0].name: _Cell(fitted.estimate, fitted.se, fitted.p_value)} | {
-        name: "Yes" if held.issuperset(group) else "No" for name, group in groups.items()
-    }
+    return {
+        fitted.regressors[0].name: _Cell(
+            fitted.estimate, fitted.se, fitted.p_value, fitted.is_widened
+        )
+    } | {name: "Yes" if held.issuperset(group) else "No" for name, group in groups.items()}
 
 
 def _fit(fits: Sequence[Regression], *blanks: str) -> dict[str, list[str]]:
@@ -165,7 +177,9 @@ def estimate(result: Estimate, style: TableStyle) -> Table:
     columns: dict[str, dict[str, _Cell | str]] = {}
     for side in result.regressions:
         cell = {
-            side.regression.regressors[0].name: _Cell(side.estimate, side.se, side.point.p_value)
+            side.regression.regressors[0].name: _Cell(
+                side.estimate, side.se, side.point.p_value, side.point.is_widened
+            )
         }
         heading = _VERDICTS.get(side.verdict, capital(side.verdict))
         columns[heading] = columns.get(heading, {}) | _column(side.regression, groups) | cell

@@ -48,6 +48,11 @@ def _how_read(sample: Sample) -> list[str]:
     notes = [f"The column {new!r} was taken for {old!r}." for old, new in sample.respelled.items()]
     if sample.treated is not None:
         notes.append(f"The treatment is 1 for {sample.treated!r}, and 0 otherwise.")
+    if sample.centred_terms:
+        notes.append(
+            f"The treatment is part of {listing(sample.centred_terms)}. With that centred, the "
+            "treatment's coefficient is its average effect over these rows."
+        )
     if sample.read_as_labels:
         notes.append(
             f"The digits in {listing(sample.read_as_labels)} are text, so each value gets a "

@@ -27,6 +27,7 @@ from tests.agreement.studies import ROWS, Study, linear_dag, random_study
 
 STUDIES = int(os.environ.get("DAGOVB_GRAPHS", 40))
 VALID = ("unbiased", "among the selected", "approximate")
+CHECKED_ON_ROWS = ("not linear", "lagged outcome")
 VERDICTS = {"0": "unbiased", "+": "upper bound", "-": "lower bound"}
 
 
@@ -156,7 +157,11 @@ def test_the_verdict_is_that_of_check_and_predict_bias(asked, study):
     bias = dv.predict_bias(*question, effect=study.effect, method=estimate.method)
     assert (estimate.verdict in VALID) == (is_valid or bias.sign == "0")
 
-    if study.has("three labels") or "background" in study.options:
+    if estimate.withheld in CHECKED_ON_ROWS:
+        assert estimate.verdict == ("approximate" if is_valid else "biased")
+    elif estimate.verdict == "unbiased" and bias.withheld:
+        assert bias.claim.reason.is_curvature
+    elif study.has("three labels") or "background" in study.options:
         # What only the data show can cost a verdict, but can't turn it into another.
         assert estimate.verdict in (VERDICTS.get(bias.sign), "biased", *VALID[1:])
     elif bias.withheld == "among the selected":
@@ -169,9 +174,12 @@ def test_the_verdict_is_that_of_check_and_predict_bias(asked, study):
 
 def test_simulation_does_not_contradict_the_verdict(asked, study):
     estimate = asked.estimate
+    options = {"effect": study.effect, "method": estimate.method}
     if estimate.sign not in VERDICTS:
         return
-    options = {"effect": study.effect, "method": estimate.method, "progress": False}
+    if dv.predict_bias(study.declared, estimate.controls, **options).withheld:
+        return  # the rows gave this verdict, and it need not hold in other models
+    options["progress"] = False
     tried = dv.verify(study.declared, estimate.controls, n=400, replications=24, **options)
     assert tried.prediction.sign == estimate.sign
     assert tried.status != "contradicted"
@@ -289,7 +297,8 @@ def test_the_editors_range_is_the_coefficient_less_the_bounds(asked, study):
         assert not ends
     elif found.n == estimate.n == ROWS and found.is_reportable:
         expected = [estimate.estimate - found.upper, estimate.estimate - found.lower]
-        assert [float(end) for end in ends] == pytest.approx(expected, abs=1e-3)
+        expected = [end if math.isfinite(end) else None for end in expected]
+        assert ends == pytest.approx(expected, abs=1e-3)
 
 
 def test_the_editor_offers_valid_controls_and_calls_no_needed_one_bad(asked, study):

@@ -144,7 +144,8 @@ def test_the_columns_decide_which_nodes_are_binary():
         ("z", "m", "+"),
     }
     stated = graph("x [kind=binary]  y [kind=binary]  x -> y")
-    assert dv.estimate(stated, DATA.assign(y=DATA.z)).method == "ols"
+    with pytest.raises(dv.DagovbError, match="marks 'y' as binary"):
+        dv.estimate(stated, DATA.assign(y=DATA.z))
 
 
 def test_a_ratio_has_bounds_too():
@@ -175,7 +176,8 @@ UNFIT = {
 def test_only_an_explicit_method_raises(cause):
     data, options = UNFIT[cause]
     found = dv.estimate(DAG, data, **options)
-    assert (found.method, found.verdict) == ("ols", "approximate")
+    # Only the full data can show that a straight line will do.
+    assert (found.method, found.verdict) == ("ols", "unbiased" if options else "approximate")
     assert found.estimate == pytest.approx(reference(data, "y", ["x", "z"]).params["x"])
     assert cause in str(found)
     assert 'method="aipw"' not in str(found)

@@ -109,9 +109,9 @@ def test_every_function_gives_what_it_would_with_dummies(monkeypatch):
         doubt = dv.sensitivity(DATA, "y", "d", ALL, benchmark="firm", multiples=0.1, **options)
         return np.hstack([
             dv.ladder(DATA, "y", "d", ALL, **options).ses,
-            dv.estimate(dag, DATA, **options).interval,
+            dv.estimate(dag, DATA, **options).se,
             dv.estimate(dag, binary, method="aipw", weights="w").interval,
-            doubt.to_frame().low,
+            doubt.to_frame().se,
             dv.local_tests(dag, DATA).to_frame().p_value,
             dv.ovb(DATA, "y", "d", "year", ALL[:3]).joint_test,
             bounds.interval,

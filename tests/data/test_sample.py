@@ -177,6 +177,7 @@ def test_a_square_keeps_its_curve_far_from_zero(mean, fixed, options):
 def test_powers_far_from_zero_keep_their_own_level():
     data = CURVED.assign(a=CURVED.a + 500, sq=(CURVED.a + 500) ** 2)
     expected = reference(data, "y", ["a", "sq"]).params
+    expected["a"] += 2 * data.a.mean() * expected["sq"]  # the average effect of the treatment
     assert long(data, "a^2", "a").fit.params.tolist() == pytest.approx(expected.tolist(), rel=1e-5)
     means = dv.balance(data, "d", ["a", "a^2"]).to_frame()["mean"]
     assert means.tolist() == pytest.approx([data.a.mean(), data.sq.mean()])

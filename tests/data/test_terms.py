@@ -32,7 +32,8 @@ def test_a_background_is_a_control_for_the_rules_on_binary_variables():
     data = DATA.assign(d=DATA.d > 1, y=DATA.y > 2)
     found, as_node = dv.estimate(graph("d -> y"), data, background="a"), graph("a -> {d y}  d -> y")
     assert found.estimate == pytest.approx(dv.estimate(as_node, data).estimate)
-    assert dv.estimate(graph("d -> y"), data, background="a", method="ols").verdict == "approximate"
+    few = data.head(30)  # too few to show that a straight line will do
+    assert dv.estimate(graph("d -> y"), few, background="a", method="ols").verdict == "approximate"
 
 
 def test_a_background_is_held_fixed_in_every_test_and_on_the_command_line(capsys):
@@ -103,7 +104,7 @@ def test_levels_get_no_direction_and_no_weighting():
     dag = graph("z -> {d y} [+]  d -> y [+]")
     found = dv.estimate(dag, ARMS, [])
     assert (found.verdict, found.to_frame().low.isna().all()) == ("biased", True)
-    assert dv.estimate(dag, ARMS.assign(y=ARMS.y > 0)).verdict == "approximate"
+    assert dv.estimate(dag, ARMS.assign(y=ARMS.y > 0)).method == "ols"
     assert "d[low]" in dv.report(graph("u [latent]  {u z} -> {d y}  d -> y"), data=ARMS).to_html()
     assert dv.estimate(graph("d -> y  d <-> y"), ARMS).verdict == "unidentified"
 

@@ -71,7 +71,9 @@ def test_the_confidence_set_holds_just_the_effects_that_the_test_accepts(cluster
 
         is_finite = math.isfinite(result.interval[0])
         if ends := result.interval if is_finite else result.excluded:
-            assert list(map(p_value, ends)) == pytest.approx([0.05, 0.05])
+            level = p_value(ends[0]) if result.reduced_form.is_widened else 0.05
+            assert 0.02 < level <= 0.05
+            assert list(map(p_value, ends)) == pytest.approx([level, level])
             assert (p_value(np.mean(ends)) > 0.05) == is_finite
         else:
             assert min(map(p_value, [-1e4, -3, -1, 0, 1, 3])) > 0.05

@@ -42,7 +42,8 @@ def test_errors_tests_and_differences(ways):
     se = (found.long_regression - found.short_regression).se
     assert se == pytest.approx(math.sqrt(gap @ pairs @ gap))
     assert np.allclose(found.fit.cov_params(), covariance, atol=0)
-    assert found.fit.conf_int().loc["d"].tolist() == pytest.approx(found.long_regression.interval())
+    usual, ours = np.ptp(found.fit.conf_int().loc["d"]), np.ptp(found.long_regression.interval())
+    assert ours > usual if found.long_regression.is_widened else ours == pytest.approx(usual)
 
 
 @pytest.mark.parametrize("method", ["ipw", "aipw"])

@@ -242,3 +242,18 @@ def test_a_conditional_instrument_is_named_and_painted():
     boxes = {box.name: box for box in dv.draw(dag).scene.boxes}
     assert " ".join(boxes["z"].lines) == "z (instrument given c)"
     assert boxes["z"].look.fill != boxes["c"].look.fill
+
+
+def test_advice_that_is_followed_does_not_reverse():
+    rng, advised = random.Random(0), 0
+    for _ in range(GRAPHS):
+        dag = random_dag(rng, (7, 11))
+        dag = dag.replace(edges=[edge for edge in dag.edges if rng.random() < 0.6])
+        for controls in dv.adjustment_sets(dag).first:
+            before = dv.check(dag, controls)
+            after = dv.check(dag, before.advised)
+            assert after.valid
+            assert before.helpful.isdisjoint(after.wasteful)
+            assert before.wasteful.isdisjoint(after.helpful)
+            advised += len(before.helpful) > 1
+    assert advised > 10

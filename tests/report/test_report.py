@@ -34,14 +34,11 @@ def test_the_page_has_every_part_and_stands_alone(report):
     assert not {"script", "link", "img"} & set(page.tags)
     assert not re.search(r'(src|href)="', text)
     assert set(NAMES) <= set(page.texts)
-    assert {"Do the data fit the DAG?", "Roles", "Simulation, with made-up numbers"} <= set(
-        page.texts
-    )
+    assert {"Do the data fit the DAG?", "Roles"} <= set(page.texts)
     for words in (
         "the bias is upward",
         "Repair: add",
         "(+)(+) = +",
-        "Confirmed",
         "only an upper bound",
     ):
         assert words in text

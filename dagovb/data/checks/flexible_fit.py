@@ -24,7 +24,7 @@ _SLIGHT = 1e-6
 
 @dataclass(frozen=True, eq=False)
 class FlexibleFit:
-    """`regression` is the `linear` one with the `terms` added, each for its own estimator.
+    """`regression` is the `linear` one with the `terms` added. `checked` is the linear estimate.
 
     Where many levels of a categorical have only one arm, as units and years do, no average effect
     can be found for all rows. The fit is then for the effect `on_treated`: the treated rows get
@@ -33,6 +33,7 @@ class FlexibleFit:
     """
 
     linear: Regression
+    checked: PointEstimate
     regression: Regression
     terms: tuple[Term, ...]
     on_treated: bool
@@ -41,7 +42,12 @@ class FlexibleFit:
 
     @classmethod
     def of(
-        cls, linear: Regression, arms: Sequence[Variable], method: Method, scale: Scale
+        cls,
+        linear: Regression,
+        checked: PointEstimate,
+        arms: Sequence[Variable],
+        method: Method,
+        scale: Scale,
     ) -> "FlexibleFit | None":
         """`arms` are the treatment's columns. None if the lines can't be freed, or need not be."""
         sample, treatment = linear.sample, linear.regressors[0]
@@ -51,7 +57,7 @@ class FlexibleFit:
         kept, curves = flexible_terms.with_free_controls(sample, controls)
         kept += (arm for arm in arms if arm is not treatment)
         is_plain = method == "ols" and scale == "difference"
-        on_treated = is_plain and len(arms) == 1 and _has_unmatched_levels(treatment, controls)
+        on_treated = is_plain and len(arms) == 1 and has_unmatched_levels(treatment, controls)
         uneven: list[Term] = []
         if method == "ols" and not on_treated:
             uneven += flexible_terms.curve(sample, treatment)
@@ -69,12 +75,18 @@ class FlexibleFit:
                 try:
                     regressors = [*others, *(term.variable for term in terms)]
                     regression = regress(fitted_on, linear.outcome, treatment, regressors)
-                    found = cls(linear, regression, tuple(terms), on_treated, method, scale)
-                    if found.point.has_error:
+                    found = cls(
+                        linear, checked, regression, tuple(terms), on_treated, method, scale
+                    )
+                    if (regression if is_plain else found.point).has_error:
                         return found
                 except DagovbError:  # some of the terms determine the treatment, so try fewer
                     continue
         return None
+
+    @property
+    def estimate(self) -> float:
+        return (self.regression if self._is_plain else self.point).estimate
 
     @cached_property
     def point(self) -> PointEstimate:
@@ -101,7 +113,7 @@ class FlexibleFit:
         """
         linear, flexible = self.linear, self.regression
         if not self._is_plain:
-            return contrast(linear, self.method, self.scale) - self.point
+            return self.checked - self.point
         weights = linear.outcome_weights() - flexible.outcome_weights()
         influence = weights * linear.residuals().to_numpy()
         influence *= linear.sample.small_sample_factor(linear.df_resid + linear.solution.nested)
@@ -131,7 +143,8 @@ class FlexibleFit:
         return self.method == "ols" and self.scale == "difference"
 
 
-def _has_unmatched_levels(treatment: Variable, controls: Sequence[Variable]) -> bool:
+def has_unmatched_levels(treatment: Variable, controls: Sequence[Variable]) -> bool:
+    """Whether many rows are in levels of one categorical that have only one arm."""
     for control in controls if treatment.is_binary else ():
         if control.width > 1:
             codes = flexible_terms.level_codes(control)

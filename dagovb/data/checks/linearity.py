@@ -7,68 +7,84 @@ from functools import cached_property
 
 import numpy as np
 
-from dagovb.data.checks.flexible_fit import FlexibleFit
+from dagovb.data.checks.flexible_fit import FlexibleFit, has_unmatched_levels
 from dagovb.data.checks.flexible_terms import MOST_LEVELS
 from dagovb.data.checks.lagged_outcome import lagged_outcome
 from dagovb.data.ols.regression import Regression, regress
 from dagovb.data.sample.column_values import Array
+from dagovb.data.sample.inference import PointEstimate
 from dagovb.data.sample.variables import Variable
-from dagovb.data.weighting.contrast import Scale, arms_overlap
+from dagovb.data.weighting.contrast import Scale, arms_overlap, contrast
 from dagovb.errors import DagovbError
 from dagovb.reasoning.adjustment import Method, Reason
 from dagovb.reasoning.claim import Claim
 
 _CLEAR, _MATERIAL = 3, 0.2  # standard errors of the gap, and a share of the flexible estimate
-_SCREENED_ROWS = 10_000
-_FEWEST_IN_AN_ARM = 500
+_SCREENED_SHARE, _FEWEST_SCREENED = 0.05, 2500
+_FEWEST_IN_AN_ARM = 250
+_MOST_FOR_OVERLAP = 50_000  # rows; with more, the subsample will do
 
 
 @dataclass(frozen=True, eq=False)
 class Linearity:
-    """The check of one regression, whose treatment has the columns `arms`.
-
-    `se` is the standard error of the estimate that is being checked.
-    """
+    """The check of one estimate, the `point`. Its treatment has the columns `arms`."""
 
     linear: Regression
+    point: PointEstimate
     arms: Sequence[Variable]
     method: Method
     scale: Scale
-    se: float
 
     @cached_property
     def flexible(self) -> FlexibleFit | None:
-        return FlexibleFit.of(self.linear, self.arms, self.method, self.scale)
+        return FlexibleFit.of(self.linear, self.point, self.arms, self.method, self.scale)
 
     @cached_property
     def gap(self) -> float:
         """The linear estimate less the flexible one if that is clear and material, and else 0."""
-        if self._screen and not self._screen._differs(leniency=2):
+        if self._screen and self._screen._standard_errors_apart(_MATERIAL / 2, 0) < _CLEAR / 2:
             return 0.0
-        return self.flexible.gap.estimate if self.flexible and self._differs() else 0.0
+        apart = self._standard_errors_apart(_MATERIAL, self.point.se)
+        is_clear = apart > _CLEAR or (apart > 0 and self._is_bad_extrapolation)
+        return self.flexible.gap.estimate if self.flexible and is_clear else 0.0
 
     @property
     def is_confirmed(self) -> bool:
         """Whether the gap is small, even with two of its standard errors added."""
-        if (fit := self.flexible) is None or fit.on_treated:
+        if (fit := self.flexible) is None or fit.on_treated or self.lacks_overlap:
             return False
-        tolerance = max(self.se, _MATERIAL / 2 * abs(fit.point.estimate))
+        tolerance = max(self.point.se, _MATERIAL / 2 * abs(fit.estimate))
         return abs(fit.gap.estimate) + 2 * fit.gap.se <= tolerance
 
     @cached_property
     def lacks_overlap(self) -> bool:
         """Whether least squares compares treated and untreated rows that are nothing alike."""
-        linear = (self._screen or self).linear
+        linear = (
+            self.linear
+            if self.linear.sample.n < _MOST_FOR_OVERLAP
+            else (self._screen or self).linear
+        )
         is_binary = len(self.arms) == 1 and linear.regressors[0].is_binary
         has_effects = any(control.width > MOST_LEVELS for control in linear.controls)
+        has_effects |= has_unmatched_levels(linear.regressors[0], linear.controls)
         is_adjusted = self.method == "ols" and is_binary and linear.controls and not has_effects
         return bool(is_adjusted) and not arms_overlap(linear)
 
-    def _differs(self, leniency: float = 1) -> bool:
-        if (fit := self.flexible) is None:
+    @property
+    def _is_bad_extrapolation(self) -> bool:
+        """Without overlap the test of the gap has little power, so a lesser sign is enough."""
+        if self.flexible is None or not self.linear.regressors[0].is_binary:
             return False
-        hurdles = _CLEAR * fit.gap.se, _MATERIAL * abs(fit.point.estimate), self.se
-        return leniency * abs(fit.gap.estimate) > max(hurdles)
+        low, high = self.flexible.point.interval()
+        return not low <= self.point.estimate <= high and self.lacks_overlap
+
+    def _standard_errors_apart(self, share: float, least: float) -> float:
+        """0 unless the gap is above this `share` of the flexible estimate, and above `least`."""
+        if (fit := self.flexible) is None:
+            return 0.0
+        if abs(self.point.estimate - fit.estimate) <= max(share * abs(fit.estimate), least):
+            return 0.0
+        return abs(fit.gap.t)
 
     @cached_property
     def _screen(self) -> "Linearity | None":
@@ -80,9 +96,10 @@ class Linearity:
         outcome, treatment, *controls = kept.values()
         try:
             smaller = regress(linear.sample.on(rows), outcome, treatment, controls)
+            point = smaller if self.point is linear else contrast(smaller, self.method, self.scale)
         except DagovbError:
             return None
-        return replace(self, linear=smaller, arms=[kept[arm] for arm in self.arms])
+        return replace(self, linear=smaller, point=point, arms=[kept[arm] for arm in self.arms])
 
 
 def checked(claim: Claim, checks: Sequence[Linearity]) -> Claim:
@@ -119,14 +136,15 @@ def _not_linear(fit: FlexibleFit) -> Reason:
 def _subsample(fit: Regression) -> Array | None:
     """Whole groups of any fixed effects. None if there are few rows, or few in one arm."""
     n, random = fit.sample.n, np.random.default_rng(0)
-    if n < 2 * _SCREENED_ROWS:
+    size = max(int(n * _SCREENED_SHARE), _FEWEST_SCREENED)
+    if n < 2 * size:
         return None
     groups = max(fit.regressors, key=lambda variable: variable.width)
-    if groups.width > _SCREENED_ROWS // 50:
-        is_drawn = random.random(groups.width + 1) < _SCREENED_ROWS / n
+    if groups.width > size // 50:
+        is_drawn = random.random(groups.width + 1) < size / n
         rows = np.flatnonzero(is_drawn[groups.values])
     else:
-        rows = np.sort(random.choice(n, _SCREENED_ROWS, replace=False))
+        rows = np.sort(random.choice(n, size, replace=False))
     values = fit.regressors[0].values[rows]
     return (
         rows

@@ -154,7 +154,7 @@ def _move(step: str, matching: _Matching, before: Regression, after: Regression,
 
     change = after.estimate - before.estimate
     observed = after.sign_of(change)
-    is_clear = observed != "0" and abs(change) > critical_t(after.df, 0.025) * se
+    is_clear = observed != "0" and abs(change) > critical_t(after.error.df, 0.025) * se
     claim = None if holding is None else Claim.of(matching.question, holding, "ols")
     return Move(
         step=step,

@@ -146,6 +146,19 @@ class NodeColumns:
                     "both of two values. Keep only the selected rows, or remove the selected mark."
                 )
 
+    def refuse_false_binaries(self, sample: Sample) -> None:
+        """Raise if a node that is marked binary has a third value, often a code for "missing"."""
+        for node in sorted((self.dag.binary - self.dag.selected) & self.terms.keys()):
+            variable = sample.variables.get(self.terms[node][0])
+            if variable and not (variable.is_binary or self._made_up):
+                numbers = (f"{value:g}" for value in np.unique(variable.values))
+                values = map(repr, variable.levels) if variable.levels else numbers
+                raise DagovbError(
+                    f"The graph marks {node!r} as binary, but its column holds "
+                    f"{listing(values, most=4)}. Make any code for a missing value "
+                    "blank, or remove the node's kind."
+                )
+
     def refuse_as_background(self, terms: tuple[str, ...]) -> None:
         """Raise if a term of the background is made from a node's column."""
         for term, parsed in self._headers.require(list(terms)).items():

@@ -16,6 +16,7 @@ from dagovb.data.sample.common_sample import Sample
 from dagovb.data.sample.variables import Variable, weighted_mean
 
 _BLOCK_CELLS = 2**16  # small enough to stay in the processor's cache
+_KEPT_CELLS = 2**19  # a design no larger is built once, and kept
 _WELL_CONDITIONED = 1e-6  # cross-products still keep ten digits at this eigenvalue
 _NEGLIGIBLE = 1e-10
 _MOST_DUMMIES = 20
@@ -93,8 +94,16 @@ class Design:
         return sum(int(self.kept_levels[v].sum()) for v in variables if v in self.absorbed)
 
     def blocks(self) -> Iterator[tuple[slice, Array]]:
-        """Some rows at a time, as columns × rows. Each block overwrites the one before."""
-        step = max(_BLOCK_CELLS // self.width, 2048)
+        """Some rows at a time, as columns × rows. Each block may overwrite the one before."""
+        if self.width * self.sample.n <= _KEPT_CELLS:
+            return iter(self._whole)
+        return self._blocks(max(_BLOCK_CELLS // self.width, 2048))
+
+    @cached_property
+    def _whole(self) -> list[tuple[slice, Array]]:
+        return list(self._blocks(self.sample.n))
+
+    def _blocks(self, step: int) -> Iterator[tuple[slice, Array]]:
         buffer = np.empty((self.width, min(step, self.sample.n)))
         for start in range(0, self.sample.n, step):
             rows = slice(start, min(start + step, self.sample.n))

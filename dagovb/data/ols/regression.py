@@ -149,7 +149,7 @@ class Regression(PointEstimate):
         )
         if leverage.are_plenty(sample, unexplained, sample.row_weights):
             return []
-        others = [] if design.nested.intersection(design.absorbed) else [np.ones(sample.n)]
+        others = [] if design.nested else [np.ones(sample.n)]
         others += [explained] if explained.std() > 1e-6 * unexplained.std() else []
         return leverage.corrections(sample, [*others, unexplained], residuals, sample.row_weights)
 

@@ -20,6 +20,8 @@ from dagovb.data.sample.column_values import (
     as_values,
 )
 from dagovb.data.sample.lookup import Headers, ParsedTerm
+from dagovb.data.sample.published_table import refuse_as_rows
+from dagovb.data.sample.treatment_terms import centred_term, made_from
 from dagovb.data.sample.variables import (
     Variable,
     as_numeric,
@@ -82,7 +84,8 @@ class Sample:
     column, and can count a row twice.
     `respelled` maps a name to the column that was taken for it. Of the controls that are numbers
     kept as text, some were `read_as_labels` and the rest `read_as_numbers`. An outcome or treatment
-    of ordered categories is among those `read_as_scales`.
+    of ordered categories is among those `read_as_scales`. The `centred_terms` are made from the
+    treatment.
     If its rows stand in for a `published` table, that is the table's number of observations.
     """
 
@@ -100,6 +103,7 @@ class Sample:
     read_as_labels: tuple[str, ...]
     read_as_numbers: tuple[str, ...]
     read_as_scales: tuple[str, ...]
+    centred_terms: tuple[str, ...]
     published: int | None = None
 
     @property
@@ -222,6 +226,7 @@ def common_sample(
     The outcome and the treatment, where there is one, are each one numeric column that varies.
     """
     headers, se = Headers(data), options.kind_of_error()
+    refuse_as_rows(data)
     treated, weights, clusters = options.treated, options.weights, options.cluster_names()
     named = {"outcome": outcome, "treatment": treatment, "weights": weights}
     for role, name in named.items():
@@ -279,14 +284,21 @@ def common_sample(
             f"The outcome {outcome!r} has the same value in every usable row, so there is nothing "
             "to explain. Use data in which it varies."
         )
+    row_weights = None if weights is None else _as_weights(build("weights", weights), index)
+    centred = made_from(treatment, parsed, names[len(main) :]) if treatment else []
     if treatment is not None:
         variables[treatment] = as_treatment(variables[treatment], treated)
+        for name in centred:
+            shares = row_weights.values if row_weights else None
+            variables[name] = centred_term(
+                variables[name], variables[treatment], headers, usable, shares
+            )
     plain = [variables[n] for n in names[len(main) :] if parsed[n] == ParsedTerm(parsed[n].header)]
     return Sample(
         variables=variables,
         index=index,
         usable=usable,
-        weights=None if weights is None else _as_weights(build("weights", weights), index),
+        weights=row_weights,
         clusters=tuple(_as_clusters(build("cluster", cluster)) for cluster in clusters),
         se=se,
         treated=treated,
@@ -297,6 +309,7 @@ def common_sample(
         read_as_labels=tuple(v.name for v in plain if v.levels and are_digits(v.levels)),
         read_as_numbers=tuple(v.name for v in plain if not v.levels and is_text(v.name)),
         read_as_scales=tuple(n for n in main if are_ranked_codes(headers.column(parsed[n].header))),
+        centred_terms=tuple(centred),
     )
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from dagovb.data.sample.column_values import as_labels, as_values
+from dagovb.data.sample.column_values import Array, ColumnValues, as_labels, as_values
 from dagovb.errors import DagovbError, did_you_mean
 from dagovb.graph.node import loosely
 from dagovb.render.phrases import listing
@@ -41,6 +41,7 @@ class Headers:
         self.data = data
         self.names = [str(label) for label in data.columns]
         self.respelled: dict[str, str] = {}
+        self._columns: dict[str, pd.Series] = {}
 
     def find(self, term: str) -> ParsedTerm | None:
         """A column's name or, failing that, `log(name)`, `name^2`, `C(name)` or `a:b`."""
@@ -80,22 +81,45 @@ class Headers:
     def column(self, header: str) -> pd.Series:
         if header not in self.names:
             return self._product(header).rename(header)
-        if self.names.count(header) > 1:
-            raise DagovbError(f"The data have several columns named {header!r}. Rename them.")
-        return self.data.iloc[:, self.names.index(header)]
+        if header not in self._columns:
+            if self.names.count(header) > 1:
+                raise DagovbError(f"The data have several columns named {header!r}. Rename them.")
+            self._columns[header] = self.data[self.data.columns[self.names.index(header)]]
+        return self._columns[header]
+
+    def factors(self, term: str) -> dict[str, ParsedTerm]:
+        """The factors of a product. Any other term is its own one factor."""
+        parsed = self.require([term])
+        return self.require(_factors(term)) if parsed[term].factors else parsed
+
+    def multiplied(self, term: str, factors: list[ParsedTerm]) -> Array:
+        """The product of some factors of a term. Two labels count as 0 and 1."""
+        product = np.ones(len(self.data))
+        for parsed in factors:
+            read = self._read(parsed)
+            values = read.values.astype(float)
+            if read.labels is not None and (len(read.labels) > 2 or parsed.is_arithmetic):
+                raise DagovbError(
+                    f"{term} would multiply numbers by the labels of {parsed.header!r}. Make a 0/1 "
+                    "column for each label, and name the product with each."
+                )
+            values[read.missing] = np.nan
+            if (np.isinf(values) | (parsed.log & (values <= 0))).any():
+                raise DagovbError(f"{term} is not finite in some rows. Check {parsed.header!r}.")
+            product *= (np.log(values) if parsed.log else values) ** parsed.power
+        return product
+
+    def _read(self, parsed: ParsedTerm) -> ColumnValues:
+        column = self.column(parsed.header)
+        if parsed.categorical:
+            return as_labels(column, as_typed=True)
+        return as_values(column, prefer_numbers=parsed.is_arithmetic)
 
     def _product(self, term: str) -> pd.Series:
-        """Labels give a label for each combination. Beside numbers, two labels count as 0 and 1."""
-        factors = []
-        for parsed in map(self.find, _factors(term)):
-            assert parsed is not None
-            column = self.column(parsed.header)
-            read = (
-                as_labels(column, as_typed=True)
-                if parsed.categorical
-                else as_values(column, prefer_numbers=parsed.is_arithmetic)
-            )
-            factors.append((parsed, read))
+        """Labels alone give a label for each combination."""
+        factors = [
+            (parsed, self._read(parsed)) for parsed in filter(None, map(self.find, _factors(term)))
+        ]
         missing = np.any([read.missing for _, read in factors], axis=0)
         if all(read.labels is not None and not parsed.is_arithmetic for parsed, read in factors):
             texts = [
@@ -105,19 +129,7 @@ class Headers:
             return (
                 pd.Series(map(":".join, zip(*texts, strict=True))).mask(missing).astype("category")
             )
-        product = np.ones(len(missing))
-        for parsed, read in factors:
-            values = read.values.astype(float)
-            if read.labels is not None and (len(read.labels) > 2 or parsed.is_arithmetic):
-                raise DagovbError(
-                    f"{term} would multiply numbers by the labels of {parsed.header!r}. Make a 0/1 "
-                    "column for each label, and name the product with each."
-                )
-            if (~missing & (np.isinf(values) | (parsed.log & (values <= 0)))).any():
-                raise DagovbError(f"{term} is not finite in some rows. Check {parsed.header!r}.")
-            values[missing] = np.nan
-            product *= (np.log(values) if parsed.log else values) ** parsed.power
-        return pd.Series(product, self.data.index)
+        return pd.Series(self.multiplied(term, [parsed for parsed, _ in factors]), self.data.index)
 
 
 def _factors(term: str) -> list[str]:

@@ -65,6 +65,21 @@ def as_square(table: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(cells, names, names)
 
 
+def refuse_as_rows(data: pd.DataFrame) -> None:
+    """Raise if what is given as rows is a table of correlations or covariances."""
+    if not 2 < len(data) <= data.shape[1] + 2:
+        return
+    try:
+        cells = as_square(data).to_numpy()
+    except DagovbError:
+        return
+    if len(cells) > 2 and (cells.diagonal() > 0).all():
+        raise DagovbError(
+            f"These {len(data)} rows are a table of correlations or covariances, and not "
+            "observations. Give it to bounds or fit_edges, with the size of its sample as n=."
+        )
+
+
 def rows_like(square: pd.DataFrame, terms: list[str]) -> pd.DataFrame:
     """A few rows whose mean products are exactly the table's covariances of these terms.
 

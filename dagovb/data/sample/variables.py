@@ -127,7 +127,12 @@ def weighted_mean(values: Array, weights: Array | None, groups: Array | None = N
     """
     distances = np.subtract(values, values[0], dtype=float)
     if groups is None:
-        return np.array([float(values[0]) + np.average(distances, weights=weights)])
+        mean = (
+            distances.sum() / len(values)
+            if weights is None
+            else distances @ weights / weights.sum()
+        )
+        return np.array([float(values[0]) + mean])
     if weights is not None:
         distances *= weights
     return float(values[0]) + np.bincount(groups, distances) / np.bincount(groups, weights)
