@@ -19,6 +19,8 @@ _OPERATOR = r"(=~|<~|~\*~|~~|~|:=|==|[<>|]|^\s*(?:level|group|block|class)\s*:)"
 _ARROWS = {"~": "←", "<~": "←", "=~": "→", "~~": "↔"}
 _NAME = r"(?:[^\W\d]|\.(?!\d))[\w.]*+"
 _NUMBER = r"\(?([-+]?(?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d++)?)\)?"
+# What else may stand before a *: a call such as c(1, 2), arithmetic, or a label that was quoted.
+_COMPUTED = rf"{_NAME}\s*+\(.*\)|[-+/^().\d\s]++|…"
 
 
 def parse_lavaan(text: str) -> Draft:
@@ -59,13 +61,19 @@ class _LavaanReader:
 
     def term(self, term: str) -> tuple[str, float | None]:
         """The variable in a term such as b*x or 0.4*x, and the value that it is fixed at."""
-        *modifiers, name = (part.strip() for part in term.rpartition("?")[2].split("*"))
+        without_start = re.sub(rf"^\s*+{_NUMBER}\s*+\?", "", term)
+        *modifiers, name = (part.strip() for part in without_start.split("*"))
         number = None
         for modifier in modifiers:
             if found := re.fullmatch(_NUMBER, modifier.replace(" ", "")):
                 number = float(found[1])
             elif re.fullmatch(_NAME, modifier):
                 self.labels[modifier] += modifier != "NA"
+            elif not re.fullmatch(_COMPUTED, modifier):  # it would swallow a variable
+                raise DagovbError(
+                    f"{term.strip()[:60]!r} is not one term. Join terms with +, and write a "
+                    "negative coefficient as in y ~ x + -0.4*z."
+                )
             elif not modifier.startswith(("start(", "label(")):
                 self.draft.remarks.append(f"The constraint {modifier[:40]} on {name} is left out.")
         return name if name in ("0", "1") else _name(name), number
@@ -154,9 +162,13 @@ def print_lavaan(dag: DAG) -> str:
         return name if edge.known.number is None else f"{edge.weight}*{name}"
 
     terms: dict[str, list[str]] = {f"{node} =~": [] for node in dag.nodes if node in dag.latent}
+    # lavaan sets a latent node's scale by fixing its first loading at 1, unless that has NA*.
+    scaled = {end for edge in dag.all_edges if edge.known.number for end in edge.ends}
     for edge in dag.edges:
         if edge.source in dag.latent:
-            terms[f"{edge.source} =~"].append(term(edge, edge.target))
+            earlier = terms[f"{edge.source} =~"]
+            is_freed = not earlier and edge.source in scaled and edge.known.number is None
+            earlier.append(f"NA*{edge.target}" if is_freed else term(edge, edge.target))
         else:
             terms.setdefault(f"{edge.target} ~", []).append(term(edge, edge.source))
     for link in dag.bidirected:

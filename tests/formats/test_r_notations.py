@@ -62,6 +62,7 @@ def test_lavaan_with_everything():
         ("y ~ b*x; b == 0", "constraint 'b == 0' is left out"),
         ("y ~ c(1, 2)*x", r"constraint c\(1, 2\) on x"),
         ('f =~ a + equal("f=~a")*b', "constraint equal"),
+        ("y ~ 1/2*x", "constraint 1/2 on x"),
         ("y ~ x; y | t1", "threshold"),
         ("y ~ x; y ~~ 0*y", "variance of y"),
         ("y ~ x + z", "would add others, such as x ~~ z"),
@@ -88,6 +89,10 @@ def test_what_a_dag_cannot_hold_is_named(text, remark):
         ("y ~ x\ny ~ x:z", "Line 2.*interaction"),
         ("y ~ log(x)", "not a plain name"),
         ("y ~ x z", "not a plain name"),
+        ("y ~ 0.5*x - 0.4*z\nx ~ z", r"Line 1: '0.5\*x - 0.4\*z' is not one term"),
+        ("y ~ x\n  0.4*z", "not one term"),
+        ("y ~ x - b*z", "not one term"),
+        ("y ~ x - 0.5?z", "not a plain name"),
         ("level: 1\n y ~ x\nlevel: 2\n y ~ w", "one group or level"),
     ],
 )
@@ -145,3 +150,22 @@ def test_writing_says_what_is_lost(notation, lost):
     dag = dv.parse("x [exposure, noise_sd=2]  x -> y [+]  y -> z [2]  z [selected]  w")
     with pytest.warns(dv.DagovbWarning, match=lost):
         to_text(dag, notation)
+
+
+@pytest.mark.parametrize(
+    ("edges", "loadings"),
+    [
+        ("u -> x  u -> y [0.5]  u -> w", "NA*x + 0.5*y + w"),
+        ("u -> x [2]  u -> y  u -> w", "2.0*x + y + w"),
+        ("z -> u [0.5]  u -> {x y w}", "NA*x + y + w"),
+        ("u -> {x y w}", "x + y + w"),  # lavaan needs some scale, and any will do
+    ],
+)
+def test_the_first_loading_is_freed_if_another_number_sets_the_scale(edges, loadings):
+    dag = dv.parse(f"u [latent]  {edges}")
+    assert to_text(dag, "lavaan").splitlines()[0] == f"u =~ {loadings}"
+    assert dv.parse(to_text(dag, "lavaan")) == dag
+
+
+def test_a_starting_value_is_no_coefficient():
+    assert dv.parse("y ~ 0.5?x + (-1)?z; x ~ z") == dv.parse("{x z} -> y  z -> x")
