@@ -1,7 +1,7 @@
 """The grammar that the native format and DOT share.
 
 graph      = [["strict"] ("dag" | "digraph") [name] "{"] statement* ["}"]
-statement  = name "=" value | operand (arrow operand)* attributes*
+statement  = name "=" value | operand attributes* | operand ((arrow operand)+ attributes*)+
 operand    = name | "{" statement* "}"
 attributes = "[" (key ["=" value])* "]"
 
@@ -175,7 +175,20 @@ class _Parser:
                 self.set_defaults(keyword, self.brackets(_PLACES[keyword]), group)
                 return False
             self.keyword_nodes[str(first)] = start
-        operands, arrows = [self.operand(group, start, first)], []
+        operand = self.operand(group, start, first)
+        if tokens.kind not in _ARROWS:
+            attributes = self.brackets("node")
+            self.found.node_statements += 1
+            self.describe(operand, attributes, start)
+            group.members.update(operand if group.depth else {})
+            return not attributes
+        while tokens.kind in _ARROWS:
+            operand = self.chain(operand, group, start)
+        return False
+
+    def chain(self, first: dict[str, None], group: _Group, start: int) -> dict[str, None]:
+        """Read the arrows up to the next brackets, which describe them all. Give the last nodes."""
+        tokens, operands, arrows = self.tokens, [first], []
         while tokens.kind in _ARROWS:
             arrows.append(_ARROWS[tokens.kind])
             tokens.advance()
@@ -185,13 +198,8 @@ class _Parser:
             self.count_edges(len(operands[-2]) * len(operands[-1]), start)
         for operand in operands if group.depth else ():
             group.members.update(operand)
-        attributes = self.brackets("edge" if arrows else "node")
-        if arrows:
-            self.add_edges(operands, arrows, attributes, group, start)
-        else:
-            self.found.node_statements += 1
-            self.describe(operands[0], attributes, start)
-        return not (arrows or attributes)
+        self.add_edges(operands, arrows, self.brackets("edge"), group, start)
+        return operands[-1]
 
     def operand(self, group: _Group, start: int, name: str | None = None) -> dict[str, None]:
         """The nodes on one side of an arrow. `name` is the first, if it has been read."""

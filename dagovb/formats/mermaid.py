@@ -25,8 +25,9 @@ _NODE = (
     r'(\w++(?:[-.]\w++)*+)(?:[\[({>][\[({/\\]{0,2}+(?:"([^"]*+)"|([^\])}\n"]*+))[/\\]?[\])}]{1,3})?'
     r"(?::::([\w-]++))?[ \t]*+(&[ \t]*+)?"
 )
+# Right after -- or ==, an o or an x is a circle or a cross, and never the start of a label.
 _LINK = (
-    r"\s*+(<?)(?:(?:--|==|-\.)(?![-=.>]|[ox]\s)((?:(?!--|==|\.-).)++))?([-=.~]{2,}+)(>?)"
+    r"\s*+(<?)(?:(?:(?:--|==)(?![ox])|-\.)(?![-=.>])((?:(?!--|==|\.-).)++))?([-=.~]{2,}+)(>?)"
     r"[ \t]*+(?:\|([^|\n]*+)\|)?\s*+"
 )
 _MARK = r"(?:exposure|outcome|latent|selected|adjusted|reliability [\d.e-]++)"
@@ -48,7 +49,10 @@ class _Chart:
             sources = self.nodes()
             while link := self.take(_LINK):
                 if not link[4] and "~" not in link[3]:
-                    self.fail("This link has no direction. Write -->, or <--> for a hidden cause.")
+                    self.fail(
+                        "This link has no direction, or ends in a circle (--o) or a cross (--x). "
+                        "Write -->, or <--> for a hidden cause."
+                    )
                 self.links.append((self.line, sources, link, sources := self.nodes()))
             if not self.take(r"(?=[\n;]|%%|\Z)"):
                 self.fail("Expected an arrow such as -->, or the end of the line.")
@@ -82,10 +86,9 @@ def parse_mermaid(text: str) -> Draft:
     names = draft.add_named({node: _shown(label) for node, label in chart.labels.items()})
     dashed = []
     for setting, nodes, value in chart.settings:
-        if setting == "subgraph" and nodes in names:
-            raise DagovbError(
-                f"An arrow meets the subgraph {nodes!r}. Join it to the nodes inside."
-            )
+        # A subgraph's id is all that stands before its [title], with or without quotes.
+        if setting == "subgraph" and (box := f"{nodes} {value}".split("[")[0].strip('" ')) in names:
+            raise DagovbError(f"An arrow meets the subgraph {box!r}. Join it to the nodes inside.")
         for node in filter(names.__contains__, nodes.split(",")):
             if setting == "class" and len(value) > 1 and value.lower() in MARK_SPELLINGS:
                 marks.setdefault(node, []).append(value.lower())

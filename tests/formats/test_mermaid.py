@@ -69,6 +69,10 @@ def test_dashes_are_no_mark():
     [
         ("a --- b", "Line 2: This link has no direction"),
         ("a --o b --> c", "no direction"),
+        ("A--xB-->C", "a cross"),
+        ("A==oB==>C", "a circle"),
+        ('subgraph "s1"\n A\n B\n end\n s1 --> C', "meets the subgraph 's1'"),
+        ('subgraph s1["Title"]\n A\n end\n s1 --> C', "meets the subgraph 's1'"),
         ("a -->", "Expected a node"),
         ("a b --> c", "Expected an arrow"),
         ("a[Pay] --> b[Pay]", "Two nodes have the label"),
@@ -78,3 +82,9 @@ def test_dashes_are_no_mark():
 def test_faults_are_named(line, cause):
     with pytest.raises(dv.DagovbError, match=cause):
         dv.parse(f"flowchart LR\n{line}")
+
+
+@pytest.mark.parametrize("line", ["A-- xB -->C", "A-.xB.->C", "subgraph A B\n A -->|xB| C\n end"])
+@pytest.mark.filterwarnings("ignore:Dashed lines")
+def test_what_only_resembles_a_cross_or_a_subgraph_is_read(line):
+    assert dv.parse(f"flowchart LR\n{line}") == dv.parse("A -> C [label=xB]")

@@ -231,3 +231,16 @@ def test_published_graphs(published):
         for name in "copy.dag", "copy.dot":
             dv.write(dag, name)
             assert dv.read(name) == dag
+
+
+@pytest.mark.parametrize(
+    ("chain", "edges"),
+    [
+        ("a -> b [+] -> c [-]", "a -> b [+]  b -> c [-]"),
+        ("a -> b -> c [+] -> d", "a -> b [+]  b -> c [+]  c -> d"),
+        ("a <- {b c} [0.4] <-> d [-]", "{b c} -> a [0.4]  {b c} <-> d [-]"),
+        ("u -> {a -> b [+] -> c}", "a -> b [+]  b -> c  u -> {a b c}"),
+    ],
+)
+def test_brackets_in_a_chain_describe_the_arrows_since_the_last_brackets(chain, edges):
+    assert dv.parse(chain) == dv.parse(edges)
