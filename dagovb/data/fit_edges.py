@@ -82,7 +82,7 @@ class FittedEdges(SampleResult):
         edges = [self._numbered("edge", e, e.target not in self.on_index) for e in stated.edges]
         links = [self._numbered("link", e, e.ends not in self.oversized) for e in stated.bidirected]
         for node in stated.binary - self.study.nodes.graph.binary:
-            nodes[node]["kind"] = "linear"
+            nodes[node] |= {"kind": "linear", "share": None}
         for link in links:  # a number c on <-> adds |c| to the variance of both ends
             for end in link.ends:
                 noises[end] -= math.nan if link.known.number is None else abs(link.known.number)

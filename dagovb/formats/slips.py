@@ -12,6 +12,7 @@ from typing import Literal, NamedTuple
 
 from dagovb.formats.attributes import MARK_SPELLINGS, WEIGHT_KEYS, WEIGHTS, is_truth, weight_in
 from dagovb.graph.node import KINDS, MARKS, NUMBERS, RELIABILITIES, mark_like, reliability_in
+from dagovb.graph.unmodelled import is_circle_end
 from dagovb.render.phrases import listing
 
 Place = Literal["node", "edge", "graph"]
@@ -67,6 +68,11 @@ def slip_in(key: str, value: str, place: Place, *, dot: bool) -> str | None:
         is_mark = name in MARK_SPELLINGS and name in _KNOWN["node"]
         return (
             f"{key} marks a node. Write it after the node, as in x [{name}]." if is_mark else None
+        )
+    if place == "edge" and is_circle_end(key, value):
+        return (
+            f"{key}={value} draws a circle, which in a PAG is an end of unknown direction. Direct "
+            "the edge, and remove the circle."
         )
     known = _KNOWN[place]
     if key in known or (name in known and known[name] in (_TRUTH, _WEIGHT)):

@@ -122,6 +122,15 @@ class DAG:
     def attributes(self) -> dict[str, str]:
         return dict(self._attributes)
 
+    @property
+    def edge_attributes(self) -> dict[tuple[str, str, str], dict[str, str]]:
+        """By source, arrow and target, for the few edges that have any."""
+        return {
+            (source, edges.arrow, target): dict(attributes)
+            for edges in (self._arrows, self._links)
+            for (source, target), attributes in edges.attributes.items()
+        }
+
     @cached_property
     def is_numeric(self) -> bool:
         """Whether every edge has a number."""

@@ -179,7 +179,8 @@ class Family:
                 edges += [Edge(name, self.nodes[end], loading) for end, loading in ends]
         for v, variance in zip(self.nodes, own.tolist(), strict=True):
             if self.scaling != "raw":
-                nodes[v] |= {"kind": None, "eps": None, "noise_sd": math.sqrt(variance)}
+                nodes[v] |= dict.fromkeys(["kind", "share", "eps"])
+                nodes[v]["noise_sd"] = math.sqrt(variance)
         for parameter, value in zip(self.parameters, theta.tolist(), strict=True):
             if parameter.kind == "reliability":
                 nodes[parameter.ends[0]]["reliability"] = value

@@ -7,6 +7,7 @@ from typing import Literal
 from dagovb.errors import DagovbError
 from dagovb.graph.dag import DAG
 from dagovb.graph.structure import Structure
+from dagovb.graph.unmodelled import refuse_unmodelled
 from dagovb.render.phrases import listing
 
 Effect = Literal["total", "direct"]
@@ -29,6 +30,7 @@ class Target:
         """The effect between the nodes that the graph marks."""
         if effect not in ("total", "direct"):
             raise DagovbError(f'effect={effect!r} is unknown. Use "total" or "direct".')
+        refuse_unmodelled(dag)
         treatment = _the_one(dag, "treatment", dag.treatments)
         outcome = _the_one(dag, "outcome", dag.outcomes)
         return cls(treatment, outcome, "mediators" if effect == "direct" else frozenset())

@@ -8,6 +8,7 @@ import numpy as np
 from dagovb import limits
 from dagovb.errors import DagovbError
 from dagovb.graph.dag import DAG
+from dagovb.graph.unmodelled import refuse_unmodelled
 from dagovb.limits import finite_number, whole_number
 from dagovb.model.solver import Floats
 from dagovb.reasoning.question import refuse_misclassified
@@ -26,6 +27,7 @@ class Simulation:
     ) -> None:
         self.n, self.seed = whole_number("n", n, 1), whole_number("seed", seed, 0)
         self.dag = parameterize(dag)
+        refuse_unmodelled(dag)
         refuse_misclassified(dag, dag.observed)
         graph = self.dag.structure.with_columns(dag.noisy - dag.selected)
         order = graph.rank

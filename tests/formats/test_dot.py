@@ -239,3 +239,16 @@ def test_random_dot_is_read_as_graphviz_reads_it():
 def facts_of(dag):
     edges = [{edge[:3] for edge in edges} for edges in (dag.edges, dag.bidirected)]
     return edges, dag.latent, {node: dag.kind(node) for node in dag.nodes}
+
+
+@pytest.mark.parametrize("ends", ["dir=both, arrowtail=odot, arrowhead=normal", "arrowhead=odot"])
+def test_the_circles_of_a_pag_are_refused(ends):
+    with pytest.raises(dv.DagovbError, match=r"Line 2.*=odot draws a circle.*unknown direction"):
+        dv.parse(f"digraph {{\n 0 -> 2 [{ends}]; 2 -> 3 [dir=both, arrowtail=none] }}")
+
+
+def test_a_saved_circle_opens_but_gives_no_answer():
+    with pytest.warns(dv.DagovbWarning, match="draws a circle"):
+        dag = dv.parse('digraph G { x -> y [dir="both",arrowtail="odot"] }', treatment="x")
+    with pytest.raises(dv.DagovbError, match="x ↔ y has arrowtail=odot"):
+        dv.check(dag.replace(outcome="y"))
