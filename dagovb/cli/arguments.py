@@ -145,6 +145,7 @@ def parser() -> ArgumentParser:
     _names(sub, "--omitted", "the columns that the short regression leaves out", required=True)
     _names(sub, "--controls", "the columns that both regressions include")
     _value(sub, "--dag", "GRAPH", "compare with what this graph predicts")
+    _which_graph(sub)
     _regression(sub)
 
     sub = command(
@@ -180,10 +181,15 @@ def parser() -> ArgumentParser:
 
 def _graph(sub: ArgumentParser) -> None:
     sub.add_argument(
-        "graph", metavar="GRAPH", help="a .dag, .txt, .dot, .csv, .gml, .mmd, .R, .py or .md file"
+        "graph", metavar="GRAPH", help="a .dag, .dot, .csv, .gml or .mmd file, script or notebook"
     )
+    _which_graph(sub)
     _value(sub, "--treatment", "X", "the treatment (default: the node marked exposure)")
     _value(sub, "--outcome", "Y", "the outcome (default: the node marked outcome)")
+
+
+def _which_graph(sub: ArgumentParser) -> None:
+    _value(sub, "--graph", "NAME", "one of the file's graphs, by name or number", dest="which")
 
 
 def _table_of_data(sub: ArgumentParser) -> None:

@@ -135,7 +135,7 @@ def ovb(given: Namespace) -> None:
         given.treatment,
         given.omitted,
         given.controls,
-        dag=dv.read(given.dag) if given.dag else None,
+        dag=dv.read(given.dag, graph=given.which) if given.dag else None,
         **_regression_options(given),
     )
     _show(result, given.json)
@@ -176,7 +176,7 @@ def _data(given: Namespace) -> Any:
 
 
 def _graph(given: Namespace) -> DAG:
-    dag = dv.read(given.graph, treatment=given.treatment, outcome=given.outcome)
+    dag = dv.read(given.graph, treatment=given.treatment, outcome=given.outcome, graph=given.which)
     if given.command != "convert":
         _refuse_to_overwrite(given.graph, "graph", given)
     return dv.standardize(dag) if getattr(given, "standardize", False) else dag

@@ -2,7 +2,7 @@
 
 Each notation has one module, with a reader that fills in a `Draft`, a writer that gives text, or
 both. To add a notation, write that module and add it to the tables below. If it may be pasted, say
-in `recognition` how it begins.
+in `notations` how it begins.
 """
 
 import os
@@ -16,24 +16,26 @@ from dagovb import limits
 from dagovb.errors import DagovbError, DagovbWarning
 from dagovb.files import FilePath, expanded, replacing
 from dagovb.formats.attributes import lost_parts
+from dagovb.formats.choice import Which, the_only
 from dagovb.formats.dagify import lost_in_dagify, print_dagify
 from dagovb.formats.draft import Draft
 from dagovb.formats.edge_list import parse_edge_list, print_edge_list
 from dagovb.formats.lavaan import lost_in_lavaan, print_lavaan
 from dagovb.formats.mermaid import lost_in_mermaid, print_mermaid
 from dagovb.formats.native import print_graph
-from dagovb.formats.recognition import parse_pasted, parse_script
+from dagovb.formats.recognition import parse_notebook, parse_pasted, parse_script
 from dagovb.graph.dag import DAG, as_dag
 from dagovb.graph.node import Names
 from dagovb.render.phrases import listing
 
-_READERS: dict[str, Callable[[str], Draft]] = {
+_READERS: dict[str, Callable[[str, Which], Draft]] = {
     **dict.fromkeys(
         ["dag", "dagitty", "txt", "gml", "mmd", "lav", "lavaan", "dagify"], parse_pasted
     ),
     **dict.fromkeys(["dot", "gv"], partial(parse_pasted, dot=True)),
-    **dict.fromkeys(["csv", "tsv"], parse_edge_list),
+    **dict.fromkeys(["csv", "tsv"], lambda text, graph: the_only(parse_edge_list(text), graph)),
     **dict.fromkeys(["r", "py", "md", "rmd", "qmd"], parse_script),
+    "ipynb": parse_notebook,
 }
 # Each writer, and the list of what it must leave out of a DAG.
 _WRITERS: dict[str, tuple[Callable[[DAG], str], Callable[[DAG], list[str]] | None]] = {
@@ -48,11 +50,14 @@ _WRITERS: dict[str, tuple[Callable[[DAG], str], Callable[[DAG], list[str]] | Non
 _Handler = TypeVar("_Handler")
 
 
-def parse(text: str, *, treatment: Names | None = None, outcome: Names | None = None) -> DAG:
+def parse(
+    text: str, *, treatment: Names | None = None, outcome: Names | None = None, graph: Which = None
+) -> DAG:
     """Make a DAG from text: the native format, DOT, dagify, lavaan, Mermaid or GML.
 
     The graph may stand inside R or Python code, which is never run, or in a Markdown code block.
-    `treatment` and `outcome`, if given, replace the ones that the text marks.
+    `treatment` and `outcome`, if given, replace the ones that the text marks. If the text holds
+    several graphs, `graph` is the variable that one is assigned to, or its number from 1.
 
     >>> dv.parse("x [exposure]  y [outcome]  u -> {x y} [+]  x -> y [0.4]")
     <DAG: 3 nodes, 3 edges; effect of x on y>
@@ -66,16 +71,24 @@ def parse(text: str, *, treatment: Names | None = None, outcome: Names | None = 
         and not set(text) & set("<>{[→←↔~\n")
     ):
         raise DagovbError(f"{text!r} looks like a file name. To open a file, use dagovb.read.")
-    draft = parse_pasted(text)
+    draft = parse_pasted(text, graph)
     dag = draft.finish(treatment, outcome)
     _warn(draft.remarks)
     return dag
 
 
-def read(path: FilePath, *, treatment: Names | None = None, outcome: Names | None = None) -> DAG:
+def read(
+    path: FilePath,
+    *,
+    treatment: Names | None = None,
+    outcome: Names | None = None,
+    graph: Which = None,
+) -> DAG:
     """Read a DAG from a file. The extension, such as .dag, .dot or .csv, tells the format.
 
-    `treatment` and `outcome`, if given, replace the ones that the file marks.
+    `treatment` and `outcome`, if given, replace the ones that the file marks. If a script or a
+    notebook holds several graphs, `graph` is the variable that one is assigned to, or its number
+    from 1.
 
     >>> dv.write(dv.parse("u -> {x y}  x -> y"), "graph.dot")
     >>> dv.read("graph.dot", treatment="x", outcome="y")
@@ -87,7 +100,7 @@ def read(path: FilePath, *, treatment: Names | None = None, outcome: Names | Non
             content = file.read(limits.GRAPH_FILE_BYTES + 1)
             size = max(len(content), os.fstat(file.fileno()).st_size)
         limits.refuse_above(limits.GRAPH_FILE_BYTES, size, "bytes for a graph")
-        draft = reader(content.decode("utf-8-sig"))
+        draft = reader(content.decode("utf-8-sig"), graph)
         dag = draft.finish(treatment, outcome)
     except OSError as error:
         raise DagovbError(f"Can't read {path}: {error.strerror}.") from error

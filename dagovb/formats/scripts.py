@@ -14,22 +14,85 @@ _TOKEN = r"""(?xs) (?:\s|\\\n|\#[^\n]*+)*+ (?:
       (?P<prefix>[rRfFu]{0,2}) (?P<quote>\"{3}|'{3}|["'`])
       (?P<string>(?:\\.|(?!(?P=quote)).)*+) (?P=quote)?
     | (?P<word>[\d.]++[eE][-+]\d++|[\w.]++) (?P<call>[ ]*+\()?
-    | (?P<mark><-|->|\+=|%[^%\s]{1,3}%|.|\Z))"""
+    | (?P<mark><-|->|\+=|\|>|%[^%\s]{1,3}%|.|\Z))"""
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f", "\n": ""}
+_STRINGS = ("string", "template")
 _VECTORS = ("c", "list", "data.frame", "tibble", "[")
 
 
 @dataclass
+class Statement:
+    """The variable that it assigns, if any, and those that it uses."""
+
+    variable: str = ""
+    uses: set[str] = field(default_factory=set)
+
+
+@dataclass(eq=False)
 class Piece:
     """A word, a string, a mark, or a call or bracket with the pieces inside it.
 
     A Python f-string has the kind "template". A call that is never closed has the kind "open".
+    The piece stands at this `place` inside the call `outer`.
     """
 
     kind: str
     text: str
     line: int
     inside: list["Piece"] = field(default_factory=list)
+    outer: "Piece | None" = field(default=None, repr=False)
+    place: int = 0
+    statement: Statement = field(default_factory=Statement)
+
+    @property
+    def variable(self) -> str:
+        """The variable that its statement assigns, or else that the block around it is given to."""
+        return next(filter(None, (piece.statement.variable for piece in self.outwards())), "")
+
+    @property
+    def parts(self) -> list["Piece"]:
+        """A string, and those beside it that Python joins to it."""
+        return [self, *self.inside] if self.kind in _STRINGS else []
+
+    @property
+    def joined_text(self) -> str:
+        return "".join(part.text for part in self.parts)
+
+    def outwards(self) -> Iterator["Piece"]:
+        """Itself, and then the calls around it."""
+        piece: Piece | None = self
+        while piece:
+            yield piece
+            piece = piece.outer
+
+    def neighbour(self, step: int) -> "Piece":
+        """The piece so many places on, or an empty mark if the call ends sooner."""
+        pieces, place = self.outer.inside if self.outer else [], self.place + step
+        return pieces[place] if 0 <= place < len(pieces) else Piece("mark", "", self.line)
+
+    def receiver(self) -> str:
+        """The function that it is given to: through a pipe, as an argument, or in a list."""
+        if self.neighbour(1).is_mark("%>%", "|>"):
+            has_package = self.neighbour(3).is_mark(":")  # as in dagitty::dagitty()
+            return self.neighbour(5 if has_package else 2).text
+        names = (call.text for call in self.outwards() if call is not self)
+        return next(name for name in names if name not in ("[", "("))
+
+    def variables_used(self) -> list[str]:
+        """A variable that is read, the object of a method, or the {fields} of a string."""
+        if self.kind == "template" or (self.kind == "string" and self.receiver().endswith("glue")):
+            return re.findall(r"\{([\w.]+)", self.joined_text)
+        if self.kind == "word":
+            return [] if self.assigned() or self.neighbour(-1).is_mark("->") else [self.text]
+        return [self.text.rpartition(".")[0]] if self.kind == "call" else []
+
+    def assigned(self) -> list["Piece"]:
+        """What <- or = gives it, if anything, with an operator after it that would change that."""
+        if not self.neighbour(1).is_mark("<-", "="):
+            return []
+        value, following = self.neighbour(2), self.neighbour(3)
+        is_operator = following.kind == "mark" and not following.is_mark("", ";")
+        return [value, following] if is_operator or following.text == "[" else [value]
 
     def arguments(self) -> Iterator[tuple[str | None, list["Piece"]]]:
         """Each argument's name, if it has one, and its value."""
@@ -45,30 +108,47 @@ class Piece:
 
 
 class Script:
-    """`calls` holds every call and bracket, after one with no name for the script itself."""
+    """`whole` is a call with no name around the script. `pieces` has all the others, in order."""
 
     def __init__(self, code: str) -> None:
-        stack, line, counted = [Piece("call", "", 1)], 1, 0
-        self.calls = stack[:]
+        self.whole = Piece("call", "", 1)
+        self.pieces: list[Piece] = []
+        stack, line, counted = [self.whole], 1, 0
         for found in re.finditer(_TOKEN, code):
             start = found.start("prefix" if found["quote"] else "word" if found["word"] else "mark")
             line, counted = line + code.count("\n", counted, start), start
             piece, pieces = _piece(found, line), stack[-1].inside
             if piece.is_mark(")", "]", "}") and len(stack) > 1:
                 stack.pop().kind = "call"
-            elif pieces and {piece.kind, pieces[-1].kind} <= {"string", "template"}:
+            elif pieces and piece.kind in _STRINGS and pieces[-1].kind in _STRINGS:
                 pieces[-1].inside.append(piece)  # Python joins strings that stand side by side
-            elif piece.kind != "mark" or piece.text:
+            elif not piece.is_mark(""):
+                piece.outer, piece.place = stack[-1], len(pieces)
                 pieces.append(piece)
+                self.pieces.append(piece)
             if piece.kind == "open":
                 limits.refuse_above(limits.NESTING, len(stack), "nested brackets")
                 stack.append(piece)
-                self.calls.append(piece)
         self._variables: dict[str, list[list[Piece]]] = {}
-        for pieces in (call.inside for call in self.calls if call.text in ("", "{")):
-            for place, piece in enumerate(pieces[:-2]):
-                if piece.kind == "word" and pieces[place + 1].is_mark("<-", "="):
-                    self._variables.setdefault(piece.text, []).append(operand(pieces, place + 2))
+        for piece in self.pieces:
+            if piece.outer and piece.outer.text not in ("", "{"):
+                piece.statement = piece.outer.statement
+            else:
+                self._add_to_statement(piece)
+            piece.statement.uses.update(piece.variables_used())
+
+    def _add_to_statement(self, piece: Piece) -> None:
+        """A statement ends at a semicolon, or where no operator joins two pieces."""
+        before = piece.neighbour(-1)
+        goes_on = "mark" in (before.kind, piece.kind) or piece.text.startswith((".", "["))
+        if goes_on and not before.is_mark(";"):
+            piece.statement = before.statement
+        if piece.kind != "word":
+            return
+        if value := piece.assigned():
+            self._variables.setdefault(piece.text, []).append(value)
+        if value or piece.neighbour(1).is_mark("+=") or before.is_mark("->"):
+            piece.statement.variable = piece.text
 
     def value(self, pieces: list[Piece], *, look_up: bool = True) -> Any:
         """A string, a number as text, or a dict for a vector. None if it would have to be computed.
@@ -79,7 +159,9 @@ class Script:
             text = "".join(piece.text for piece in pieces)
             return text if re.fullmatch(r"-[\d.]+(e[-+]?\d+)?", text) else None
         (piece,) = pieces
-        if piece.kind == "string" or re.fullmatch(r"[\d.]+(e[-+]?\d+)?", piece.text):
+        if piece.kind == "string":
+            return piece.joined_text
+        if re.fullmatch(r"[\d.]+(e[-+]?\d+)?", piece.text):
             return piece.text
         if piece.kind == "call" and piece.text in _VECTORS:
             arguments = enumerate(piece.arguments())
@@ -98,13 +180,6 @@ class Script:
                 "here. Write their names out, in quotes."
             )
         return names
-
-
-def operand(pieces: list[Piece], place: int) -> list[Piece]:
-    """The piece at this place, with the next one if that is an operator which would change it."""
-    following = pieces[place + 1 : place + 2]
-    goes_on = following and (following[0].kind == "mark" or following[0].text == "[")
-    return pieces[place : place + (2 if goes_on and not following[0].is_mark(";") else 1)]
 
 
 def _piece(found: re.Match[str], line: int) -> Piece:
