@@ -1,19 +1,32 @@
 """A table of correlations or covariances, as a paper prints it, made into a few rows."""
 
 import re
-from itertools import compress
+import warnings
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import combinations, compress
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from dagovb.data.sample.lookup import Headers, ParsedTerm
-from dagovb.errors import DagovbError
+from dagovb.errors import DagovbError, DagovbWarning
 from dagovb.render.phrases import listing
 
 _SD = re.compile(r"s\.? ?d\.?|std\.?( ?dev\.?)?|standard deviations?", re.IGNORECASE)
 _MEAN = re.compile(r"m|means?", re.IGNORECASE)
 _NUMBERING = re.compile(r"^\(?\d+[.)]\s*(?=\D)")
 _CURE = "With n=, the data are a table of covariances or correlations. For rows, leave out n=."
+_MOST_SUMMARIES = 8
+
+
+class _Line(NamedTuple):
+    """A row (axis 0) or a column (axis 1) that is named like the means or the SDs."""
+
+    axis: int
+    place: int
+    is_sd: bool
 
 
 def as_square(table: pd.DataFrame) -> pd.DataFrame:
@@ -22,25 +35,55 @@ def as_square(table: pd.DataFrame) -> pd.DataFrame:
     The rows are named by the index or a first column of text, or else come in the order of the
     columns. The columns have the same names, or are numbered from 1. A row or a column named SD has
     the standard deviations. One triangle may be empty, and so may the diagonal of correlations.
+    M, Mean and SD are variables like any other if the table is whole with them.
     """
     table = Headers(table).data
     if table.shape[1] and not pd.api.types.is_numeric_dtype(table.iloc[:, 0]):
         table = table.set_index(table.columns[0])
-    table, sds = table.rename(index=_name, columns=_name), None
+    table = table.rename(index=_name, columns=_name)
     if len(table) > 2 * table.shape[1] + 2:
         raise _not_square(table)
     table = table.map(_number)
-    for _ in range(2):
-        table = table.T
-        for label in table.index.difference(table.columns):
-            if _SD.fullmatch(label):
-                sds = table.loc[label].dropna()
-            if _SD.fullmatch(label) or _MEAN.fullmatch(label):
-                table = table.drop(index=label)
+    *sooner, last = _readings(table)
+    for summaries in sooner:
+        with suppress(DagovbError):
+            return _covariances(table, summaries)
+    return _covariances(table, last)
+
+
+def _readings(table: pd.DataFrame) -> Iterator[tuple[_Line, ...]]:
+    """The sets of rows and columns that could be means and SDs, and not variables, fewest first."""
+    lines = [
+        _Line(axis, place, bool(_SD.fullmatch(label)))
+        for axis, labels in enumerate(table.axes)
+        for place, label in enumerate(labels)
+        if _SD.fullmatch(label) or _MEAN.fullmatch(label)
+    ]
+    if len(lines) > _MOST_SUMMARIES:
+        raise DagovbError(f"The table has many means or SDs. Keep one of each. {_CURE}")
+    for count in range(len(lines) + 1):
+        for some in combinations(lines, count):
+            # An SD that follows the means has the standard deviations.
+            beside = (_Line(line.axis, line.place + 1, True) for line in some if not line.is_sd)
+            if all(sd in some or sd not in lines for sd in beside):
+                yield some
+
+
+def _covariances(table: pd.DataFrame, summaries: tuple[_Line, ...]) -> pd.DataFrame:
+    kept = [np.ones(size, bool) for size in table.shape]
+    for line in summaries:
+        kept[line.axis][line.place] = False
+    sds = None
+    for line in summaries:
+        if line.is_sd:
+            across = table.T if line.axis else table
+            sds = across.iloc[line.place][kept[1 - line.axis]].dropna()
+    table = table.loc[kept[0], kept[1]]
     names = _row_names(table)
     numbered = {str(i): name for i, name in enumerate(names, 1) if str(i) not in names}
     table = table.set_axis(names).rename(columns=numbered)
-    if not set(names) >= set(table.columns) or len(names) > table.shape[1] + 1:
+    are_rows = table.columns.is_unique and set(names) >= set(table.columns)
+    if not are_rows or len(names) > table.shape[1] + 1:
         raise DagovbError(f"The table's rows and columns have different names. {_CURE}")
     # A triangle without its diagonal has no last column.
     cells = table.reindex(columns=names).to_numpy(float)
@@ -61,6 +104,13 @@ def as_square(table: pd.DataFrame) -> pd.DataFrame:
         raise DagovbError(
             "The table's diagonal holds neither ones nor variances. If it holds reliabilities, "
             "put ones there, and state the reliabilities in the graph."
+        )
+    if sds is None and len(names) > table.shape[1] and _SD.fullmatch(names[-1]):
+        warnings.warn(
+            f"The last row, {names[-1]}, is taken for a variable. If it holds the standard "
+            "deviations, put ones on the table's diagonal.",
+            DagovbWarning,
+            stacklevel=2,
         )
     return pd.DataFrame(cells, names, names)
 
