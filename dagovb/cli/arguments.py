@@ -236,7 +236,8 @@ def _regression(
         )
     _value(sub, "--sheet", "NAME", "the sheet of a workbook, or the data frame in an .RData file")
     _value(sub, "--decimal", "MARK", "the decimal mark, . or , for data such as 1.234 or 1,234")
-    _value(sub, "--treated", "LABEL", "the label of the treated group, if the treatment is text")
+    _value(sub, "--encoding", "NAME", "the encoding of the data file's text, such as cp1252")
+    _value(sub, "--treated", "LABEL", "the label of the treated group, if the treatment has labels")
     _value(sub, "--weights", "COLUMN", "the column of survey weights")
     _value(
         sub,

@@ -172,7 +172,7 @@ def _data(given: Namespace) -> Any:
     if not (path := given.data or getattr(given, "file", None)):
         raise DagovbError(f"Name the data file: dagovb {given.command} DATA --outcome Y ...")
     _refuse_to_overwrite(path, "data", given)
-    return dv.read_data(path, sheet=given.sheet, decimal=given.decimal)
+    return dv.read_data(path, sheet=given.sheet, decimal=given.decimal, encoding=given.encoding)
 
 
 def _graph(given: Namespace) -> DAG:

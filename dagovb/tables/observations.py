@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from dagovb.errors import DagovbError
@@ -25,7 +26,9 @@ def observations(
     size, first = len(cells), header.filled[0]
     cells = pd.DataFrame({place: _stripped(cells[place]) for place in cells}, copy=False)
     if len(rows := cells[cells[first].isna() | (cells[first] == header.first)]):
-        repeats = rows[header.filled].eq([header.cells[c] for c in header.filled]).all(axis=1)
+        # pandas would compare as text, and fail on a column of both words and numbers.
+        names = np.array([header.cells[c] for c in header.filled], object)
+        repeats = (rows[header.filled].to_numpy(object) == names).all(axis=1)
         cells = cells.drop(index=rows.index[rows.isna().all(axis=1) | repeats])
     cells = _without_notes(cells, numeric, remarks)
     if cells.empty:

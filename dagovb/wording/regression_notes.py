@@ -41,8 +41,13 @@ def _dropped(sample: Sample) -> list[str]:
 
 def _how_read(sample: Sample) -> list[str]:
     notes = [f"The column {new!r} was taken for {old!r}." for old, new in sample.respelled.items()]
-    if sample.treated is not None:
-        notes.append(f"The treatment is 1 for {sample.treated!r}, and 0 otherwise.")
+    for variable in sample.variables.values():
+        if variable.arms:
+            untreated, treated = variable.arms
+            notes.append(f"The treatment is 1 for {treated!r}, and 0 for {untreated!r}.")
+        elif len(variable.codes) == 2 and variable.extremes != (0, 1):
+            meanings = (f"{code} is {code.label!r}" for code in variable.codes)
+            notes.append(f"In {variable.name}, {listing(meanings)}.")
     if sample.read_as_labels:
         notes.append(
             f"The digits in {listing(sample.read_as_labels)} are text, so each value gets a "
@@ -53,9 +58,9 @@ def _how_read(sample: Sample) -> list[str]:
             f"The text in {listing(sample.read_as_numbers)} was read as numbers. To give each "
             f"value a dummy instead, write C({sample.read_as_numbers[0]})."
         )
-    if sample.read_as_scales:
+    if scales := [name for name in sample.read_as_scales if not sample[name].arms]:
         notes.append(
-            f"The codes of the categories in {listing(sample.read_as_scales)} count as numbers, "
+            f"The codes of the categories in {listing(scales)} count as numbers, "
             "so a unit is a step of 1 in the code."
         )
     return notes

@@ -8,7 +8,7 @@ from pandas.testing import assert_frame_equal
 
 import dagovb as dv
 from dagovb import limits
-from dagovb.tables import data_files
+from dagovb.tables import source
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -259,7 +259,8 @@ def test_stata_labels_leave_the_codes_alone():
     frame.to_stata("d.dta", write_index=False, value_labels=labels)
     found = dv.read_data("d.dta")
     assert (found.educ**2).tolist() == [64, 144, 10_000, 64]
-    assert (found.male - 1).tolist() == [-1, 0, 0, -1]
+    assert (found.male == 1).tolist() == [False, True, True, False]
+    assert (found.male.astype(int) - 1).tolist() == [-1, 0, 0, -1]
     assert found.race.cat.categories.tolist() == [1, 2, 3]
     assert (found.race > 1).tolist() == [False, True, True, False]
     assert found.s.isna().tolist() == [False, True, False, False]
@@ -294,8 +295,38 @@ def test_file_faults(monkeypatch):
     refused("d.parquet", "not a Parquet file")
     refused("d.docx", "Save it as .csv")
     refused("absent.csv", "No such file")
-    monkeypatch.setattr(data_files, "find_spec", lambda package: None)
+    monkeypatch.setattr(source, "find_spec", lambda package: None)
     refused("d.xlsx", r"dagovb\[excel\]")
     refused("d.parquet", r"dagovb\[parquet\]")
     monkeypatch.setattr(limits, "DATA_FILE_BYTES", 3)
     refused("d.csv", "Too many bytes")
+
+
+def test_a_column_of_both_words_and_numbers_beside_an_empty_one():
+    found = dv.read_data(FILES / "mixed_cells.xlsx")
+    assert (found.dose.tolist(), found.site.count()) == (["high", 2.5], 0)
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "Latin_1"])
+def test_text_in_another_encoding(encoding):
+    Path("d.csv").write_bytes("café;n\nthé;1,5\nlait;2\n".encode(encoding))
+    with pytest.raises(dv.DagovbError, match=r"not UTF-8 text.*encoding="):
+        dv.read_data("d.csv")
+    found = dv.read_data("d.csv", encoding=encoding)
+    assert found.to_dict("list") == {"café": ["thé", "lait"], "n": [1.5, 2]}
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding", "cause"),
+    [
+        ("d.csv", "klingon", "is unknown"),
+        ("d.csv", "zip", "is unknown"),
+        ("d.csv", 1252, "is unknown"),
+        ("d.csv", "ascii", "not ascii text"),
+        ("d.xlsx", "cp1252", "Leave out encoding="),
+    ],
+)
+def test_an_encoding_that_cannot_help_is_named(name, encoding, cause):
+    Path(name).write_text("é,b\n1,2\n", "utf-8")
+    with pytest.raises(dv.DagovbError, match=cause):
+        dv.read_data(name, encoding=encoding)

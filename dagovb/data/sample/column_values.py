@@ -13,6 +13,7 @@ from pandas.api import types
 
 from dagovb.errors import DagovbError
 from dagovb.tables.spelling import is_missing, is_number
+from dagovb.tables.value_labels import Code, codes_of
 
 Array = NDArray[Any]
 
@@ -24,10 +25,14 @@ _GENOTYPE = re.compile(r"(([a-z])\2)+")  # such as AA, Aa and aa, in which case 
 
 @dataclass(frozen=True, eq=False)
 class ColumnValues:
-    """Numbers, with NaN where one is missing; or positions in `labels`, with -1."""
+    """Numbers, with NaN where one is missing; or positions in `labels`, with -1.
+
+    Numbers that a data file labels have their `codes`.
+    """
 
     values: Array
     labels: tuple[Any, ...] | None = None
+    codes: tuple[Code, ...] = ()
 
     @property
     def missing(self) -> Array:
@@ -76,7 +81,8 @@ def as_values(column: pd.Series, *, prefer_numbers: bool) -> ColumnValues:
 
     Text such as "1", "2", "3" can be either. Unless numbers are preferred it is labels, so long as
     they are whole and repeat, as codes for groups do. Ordered categories of numbers, which is how
-    Stata's labelled variables are read, are also labels unless numbers are preferred.
+    Stata's labelled variables are read, are also labels unless numbers are preferred, or there
+    are only two.
     """
     kind = column.dtype.kind
     if kind in "biuf":
@@ -92,7 +98,8 @@ def as_values(column: pd.Series, *, prefer_numbers: bool) -> ColumnValues:
     read = as_labels(column)
     labels = read.labels or ()
     is_binary = prefer_numbers and set(labels) <= {0, 1}
-    is_scale = prefer_numbers and are_ranked_codes(column)
+    codes = codes_of(column)
+    is_scale = len(codes) == 2 or (prefer_numbers and are_ranked_codes(column))
     if isinstance(column.dtype, pd.CategoricalDtype) and not (is_binary or is_scale):
         return read
     numbers = np.array([_number(label) for label in labels], float)
@@ -101,7 +108,7 @@ def as_values(column: pd.Series, *, prefer_numbers: bool) -> ColumnValues:
         return read
     if not prefer_numbers and are_digits(labels) and 2 * len(labels) <= len(column):
         return read
-    return ColumnValues(np.append(numbers, np.nan)[read.values])
+    return ColumnValues(np.append(numbers, np.nan)[read.values], codes=codes)
 
 
 def are_ranked_codes(column: pd.Series) -> bool:
@@ -109,7 +116,8 @@ def are_ranked_codes(column: pd.Series) -> bool:
     if not isinstance(column.dtype, pd.CategoricalDtype) or not column.cat.ordered:
         return False
     codes = column.cat.categories
-    return len(codes) > 2 and codes.dtype.kind in "iuf" and codes.is_monotonic_increasing
+    are_numbers = codes.inferred_type in ("integer", "floating")
+    return len(codes) > 2 and are_numbers and codes.is_monotonic_increasing
 
 
 def are_digits(labels: tuple[Any, ...]) -> bool:

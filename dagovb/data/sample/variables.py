@@ -1,7 +1,7 @@
 """One variable of a regression: a column of numbers, or a categorical that stands for dummies."""
 
 from collections.abc import Hashable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress
 from typing import Any
@@ -15,6 +15,7 @@ from dagovb.data.sample.column_values import Array, ColumnValues
 from dagovb.data.sample.lookup import ParsedTerm
 from dagovb.errors import DagovbError
 from dagovb.render.phrases import count, listing
+from dagovb.tables.value_labels import Code
 
 _LARGEST = 1e75  # products of four such values still fit in a float
 _FAR_FROM_ZERO = 100  # standard deviations
@@ -26,12 +27,16 @@ class Variable:
     """A term on the rows of a sample. `values` keep the data's own type, to save memory.
 
     A categorical has `levels`, and its values are positions in them. The first is the base.
+    Numbers that a data file labels have their `codes`. A treatment that was made 0 or 1 has `arms`,
+    which are what the data call those two.
     """
 
     name: str
     values: Array
     levels: tuple[Any, ...] | None = None
     _shifted: Array | None = None
+    codes: tuple[Code, ...] = ()
+    arms: tuple[Any, Any] | None = None
 
     @property
     def precise(self) -> Array:
@@ -113,7 +118,7 @@ class Variable:
         if self.levels is not None:
             return _categorical(self.name, self.values[rows], self.levels)
         shifted = None if self._shifted is None else self._shifted[rows]
-        return Variable(self.name, self.values[rows], None, shifted)
+        return replace(self, values=self.values[rows], _shifted=shifted)
 
     def __repr__(self) -> str:
         return f"<Variable {self.name}>"
@@ -185,7 +190,7 @@ def make_variable(
                 return _distant_power(name, values.astype(float), parsed.power)
     if parsed.power > 1:
         values = np.power(values, parsed.power, dtype=float)
-    return Variable(name, values)
+    return Variable(name, values, codes=() if parsed.is_arithmetic else column.codes)
 
 
 def _categorical(name: str, codes: Array, labels: tuple[Any, ...]) -> Variable:
@@ -210,9 +215,13 @@ def as_treatment(variable: Variable, treated: object) -> Variable:
             "nothing to compare. Use data in which it varies."
         )
     if variable.levels is None and treated is None:
-        return variable
+        if not (variable.codes and variable.is_binary):
+            return variable
+        # Of codes such as 1 for Yes and 2 for No, the higher need not be the treated.
+        treated = 1.0 if variable.extremes == (0, 1) else None
     codes = np.unique(variable.values)
-    labels = list(variable.levels or codes.tolist())
+    values = variable.levels or [c for c in variable.codes if c in codes] or codes.tolist()
+    labels = [value.label if isinstance(value, Code) else value for value in values]
     shown = listing(map(repr, labels), most=4)
     if len(labels) > 2:
         raise DagovbError(
@@ -221,14 +230,15 @@ def as_treatment(variable: Variable, treated: object) -> Variable:
             "every label with a base."
         )
     # A command line gives the number 1, or True, as text.
-    matches = [i for i, label in enumerate(labels) if _is_label(treated, label)]
-    if not matches:
-        asked = "Say" if treated is None else f"Neither is {treated!r}. Say"
+    matches = [i for i, value in enumerate(values) if _is_label(treated, value)]
+    if len(matches) != 1:
+        asked = "Say" if treated is None or matches else f"Neither is {treated!r}. Say"
         raise DagovbError(
             f"The treatment {variable.name!r} has the values {shown}. {asked} which is the "
-            f"treated one, as in treated={labels[1]!r}."
+            f"treated one, as in treated={labels[1]!r} or treated={labels[0]!r}."
         )
-    return Variable(variable.name, variable.values == codes[matches[0]])
+    arms = labels[1 - matches[0]], labels[matches[0]]
+    return Variable(variable.name, variable.values == codes[matches[0]], arms=arms)
 
 
 def against_base(variable: Variable, base: object) -> tuple[str, list[Variable]]:
@@ -250,6 +260,8 @@ def _is_label(given: object, label: object) -> bool:
     if not isinstance(given, Hashable):
         return False
     spellings = {normalize("NFC", str(label))}
+    if isinstance(label, Code):
+        spellings.add(normalize("NFC", label.label))
     if isinstance(label, int | float):
         spellings.add(f"{label:.15g}")
     return given in {label} or normalize("NFC", str(given)) in spellings
