@@ -24,6 +24,7 @@ from dagovb.graph.node import Names
 from dagovb.model.extremes import End
 from dagovb.model.numeric_dag import numeric_dag
 from dagovb.model.problem import EffectOf, SizeOf
+from dagovb.reasoning.adjustment import default_method
 from dagovb.reasoning.claim import Claim, reliable_set
 from dagovb.reasoning.instruments import instruments_for
 from dagovb.reasoning.missing_arrows import with_correlated_roots
@@ -318,7 +319,10 @@ def _linear_claim(study: Study) -> Claim | None:
     question = study.question
     usable = question.allowed - study.nodes.absent - study.set_aside
     if minimal_set(question, allowed=usable) is not None:
-        return by_adjustment(study.on_same_rows()).claim
+        fitted = by_adjustment(study.on_same_rows())
+        drawn = Claim.of(question, fitted.controls or (), "ols", valid=True)
+        # Rows may show that least squares will do, but `estimate` would still not run it.
+        return drawn if drawn.reason and default_method(question) != "ols" else fitted.claim
     exact = question.dag.with_nodes({node: {"reliability": None} for node in question.dag.noisy})
     question = question.asked_of(exact)
     every_node = question.graph.parents.keys() - question.forbidden - exact.selected

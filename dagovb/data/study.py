@@ -14,8 +14,9 @@ from dagovb.data.sample.inference import as_alpha
 from dagovb.data.sample.published_table import as_square, rows_like
 from dagovb.data.sample.variables import as_numeric, as_treatment
 from dagovb.errors import DagovbError
-from dagovb.graph.dag import DAG
+from dagovb.graph.dag import DAG, as_dag
 from dagovb.graph.node import Names, as_names
+from dagovb.graph.unmodelled import refuse_unmodelled
 from dagovb.limits import whole_number
 from dagovb.reasoning.adjustment import Method, as_method
 from dagovb.reasoning.question import Question
@@ -62,6 +63,7 @@ class Study:
         cluster: Names | None = None,
         n: int | None = None,
     ) -> "Study":
+        refuse_unmodelled(as_dag(dag))
         target, named = None, None
         if effect is not None:
             asked = Question.of(dag, effect)
