@@ -66,7 +66,7 @@ def parser() -> ArgumentParser:
     )  # fmt: skip
     _question(sub)
     _value(sub, "--data", "FILE", "the data file", required=True)
-    _value(sub, "--instrument", "Z", "run two-stage least squares with this node")
+    _names(sub, "--instrument", "run two-stage least squares with these nodes")
     _names(sub, "--background", "columns that are no nodes, to hold fixed throughout")
     _value(sub, "--method", "NAME", "the estimator: ols, or for a binary treatment ipw or aipw")
     _value(sub, "--base", "LABEL", "for a treatment of several labels: the one to compare with")

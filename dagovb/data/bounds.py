@@ -27,8 +27,8 @@ from dagovb.model.problem import EffectOf, SizeOf
 from dagovb.reasoning.adjustment import default_method
 from dagovb.reasoning.claim import Claim, reliable_set
 from dagovb.reasoning.instruments import instruments_for
-from dagovb.reasoning.missing_arrows import with_correlated_roots
 from dagovb.reasoning.question import Question
+from dagovb.reasoning.reliance import with_correlated_roots
 from dagovb.reasoning.separators import is_valid, minimal_set
 from dagovb.reasoning.target import Effect, Target
 from dagovb.result import Tabulated, above, frame
@@ -197,7 +197,7 @@ class Bounds(SampleResult, Tabulated):
             repaired = question.asked_of(question.dag.with_edge(*arrow.edge[::2]))
             if not instrument:
                 return is_valid(repaired, columns)
-            return instrument_bias(repaired, instrument, columns, None).sign == "0"
+            return instrument_bias(repaired, (instrument,), columns, None).sign == "0"
 
         return tuple(arrow for arrow in self.restoring if not identifies(arrow))
 
@@ -302,7 +302,9 @@ class Bounds(SampleResult, Tabulated):
         low, high = found.interval or (-math.inf, math.inf)
         is_weak = found.instrument and math.isinf(high - low)
         value = math.nan if is_weak or found.estimate is None else found.estimate
-        return SimpleEstimate(found.instrument, found.controls or (), value, (low, high))
+        return SimpleEstimate(
+            next(iter(found.instruments), None), found.controls or (), value, (low, high)
+        )
 
     @cached_property
     def _interval(self) -> tuple[tuple[float, float], bool]:

@@ -112,7 +112,7 @@ class Estimate(SampleResult, Tabulated):
     scale: Scale = "difference"
     base: str | None = None
     fallback: str | None = None
-    instrument: str | None = None
+    instruments: tuple[str, ...] = ()
     cure: frozenset[str] | None = None
 
     words = "estimates:estimate"
@@ -121,7 +121,7 @@ class Estimate(SampleResult, Tabulated):
         "verdict", "estimate", "se", "controls", "sign", "bias", "lower", "upper", "interval",
         "p_value", "alpha", "method", "scale", "measure", "fallback", "means", "e_value",
         "e_value_interval", "base", "contrasts", "instrument", "first_stage_f", "excluded",
-        "withheld", "background", "absent", "n", "dropped", "missing",
+        "overidentification", "withheld", "background", "absent", "n", "dropped", "missing",
     )  # fmt: skip
 
     def to_dict(self) -> dict[str, Any]:
@@ -250,21 +250,36 @@ class Estimate(SampleResult, Tabulated):
         return (point if self.scale == "ratio" or regression.controls else regression).fit
 
     @property
+    def instrument(self) -> str | tuple[str, ...] | None:
+        """The instrument's name, or the names of several."""
+        return self.instruments[0] if len(self.instruments) == 1 else self.instruments or None
+
+    @property
     def first_stage(self) -> Regression | None:
-        return self._ratio.first_stage if self._ratio else None
+        return self._ratio.stages.first_stage if self._ratio else None
 
     @property
     def reduced_form(self) -> Regression | None:
-        return self._ratio.reduced_form if self._ratio else None
+        return self._ratio.stages.reduced_form if self._ratio else None
 
     @property
     def first_stage_f(self) -> float | None:
         return self._ratio.first_stage_f if self._ratio else None
 
     @property
+    def overidentification(self) -> float | None:
+        """With several instruments, the p-value of the test that they agree on the effect."""
+        ratio = self._ratio
+        return ratio.test.overidentification if ratio and ratio.has_error else None
+
+    @property
     def excluded(self) -> tuple[float, float] | None:
         """If an instrument's `interval` is the whole line, a stretch of it that is rejected."""
-        return self._ratio.anderson_rubin(self.alpha)[1] if self._ratio and self.interval else None
+        return (
+            self._ratio.test.confidence_set(self.alpha)[1]
+            if self._ratio and self.interval
+            else None
+        )
 
     @property
     def lower(self) -> float | None:
@@ -282,7 +297,7 @@ class Estimate(SampleResult, Tabulated):
         """A confidence interval for the effect itself: infinite on a side without a bound."""
         if ratio := self._ratio:
             is_given = self.regressions[0].claim.valid and ratio.has_error
-            return ratio.anderson_rubin(self.alpha)[0] if is_given else None
+            return ratio.test.confidence_set(self.alpha)[0] if is_given else None
         sides = self._side("lower bound"), self._side("upper bound")
         if self.verdict == "among the selected":
             sides = self._only, self._only

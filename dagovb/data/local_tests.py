@@ -21,8 +21,8 @@ from dagovb.graph.node import Names
 from dagovb.graph.weight import Symbol
 from dagovb.reasoning.claim import Claim
 from dagovb.reasoning.independence import Independence, d_separated, independencies
-from dagovb.reasoning.missing_arrows import Reliance, with_correlated_roots
 from dagovb.reasoning.question import Question
+from dagovb.reasoning.reliance import Reliance, with_correlated_roots
 from dagovb.reasoning.separators import minimal_set
 from dagovb.reasoning.target import Target
 from dagovb.result import above, frame

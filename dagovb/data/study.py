@@ -40,7 +40,7 @@ class Study:
     target: Target | None
     controls: Controls | None = None
     asked_method: str | None = None
-    instrument: str | None = None
+    instrument: Names | None = None
     published: int | None = None
     kept_for: Set[str] | None = None
 
@@ -55,7 +55,7 @@ class Study:
         columns: Columns | None = None,
         background: Names | None = (),
         method: str | None = None,
-        instrument: str | None = None,
+        instrument: Names | None = None,
         alpha: float = 0.05,
         treated: object = None,
         weights: str | None = None,

@@ -9,6 +9,7 @@ and Liśkiewicz 2015). Only that one is tried.
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -76,6 +77,16 @@ def instruments_for(question: Question) -> Instruments:
         found += [Instrument(v, given) for v in graph.named(v for v in nodes if v in relevant)]
     found.sort(key=lambda i: (len(i.given), i.instrument not in graph.parents[x], i.instrument))
     return Instruments(tuple(found), question)
+
+
+def controls_for(question: Question, nodes: Collection[str]) -> frozenset[str] | None:
+    """Controls with which all these nodes are instruments together, if some are found."""
+    needed = {item.instrument: item.given for item in instruments_for(question)}
+    if not needed.keys() >= set(nodes):
+        return None
+    controls = frozenset().union(*(needed[node] for node in nodes)).difference(nodes)
+    leaks = reach(question.back_door, [question.outcome], question.conditioned(controls)).nodes
+    return controls if leaks.isdisjoint(nodes) else None
 
 
 def needed_instruments(question: Question) -> dict[str, frozenset[str]]:

@@ -1,92 +1,120 @@
-"""Which of a DAG's implications an estimate rests on, and which it could do without.
+"""Which missing arrows a set of controls rests on, by reachability.
 
-Real data reject some implication of nearly every DAG. That matters for an estimate only if the
-arrow that is missing could open a biasing path.
+A new edge opens a biasing walk if one end of the effect reaches each of its two nodes, in the way
+that the edge needs. An arrow can also put a control after a mediator, or make it one. So a few
+walks answer for every pair of nodes, and no graph with the edge is ever built.
 """
 
+from collections.abc import Iterator, Set
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import combinations, permutations
+from typing import Literal, NamedTuple
 
-from dagovb.graph.dag import DAG
-from dagovb.reasoning.independence import Independence, d_separated
+from dagovb import limits
+from dagovb.graph.structure import Structure
 from dagovb.reasoning.question import Question
 from dagovb.reasoning.reach import Outside, reach
 
 
-def with_correlated_roots(dag: DAG) -> DAG:
-    """The DAG with one latent cause of all its measured nodes that have no parents."""
-    cause = max(dag.nodes, key=len) + "'"
-    roots = (node for node in dag.observed if not dag.structure.parents[node])
-    edges = [*dag.edges, *((cause, root) for root in roots)]
-    return dag.replace(edges=edges).with_node(cause, latent=True)
+class MissingArrow(NamedTuple):
+    source: str
+    arrow: Literal["->", "<->"]
+    target: str
+
+    @property
+    def edge(self) -> tuple[str, str, str]:
+        return self.source, self.arrow, self.target
+
+
+class _Side(NamedTuple):
+    """Where an open walk from one end could take a new edge: by its arrowhead, or by its tail."""
+
+    heads: Set[str]
+    tails: Set[str]
 
 
 @dataclass(frozen=True)
-class Reliance:
-    """What a regression with these `controls` relies on."""
+class MissingArrows:
+    """The answers are exact for a valid set. For any other, they are about adding a bias."""
 
     question: Question
     controls: tuple[str, ...]
 
-    @cached_property
-    def relaxed(self) -> Question:
-        """The DAG with an arrow from each control to every later node before the treatment.
+    def __iter__(self) -> Iterator[MissingArrow]:
+        """Those that would bias the estimate, the hidden causes first."""
+        graph, nodes = self.question.graph, sorted(self.question.dag.nodes)
+        limits.refuse_above(limits.NODES_IN_PAIRS, len(nodes), "nodes to list missing arrows for")
+        for a, b in combinations(nodes, 2):
+            if self.link_biases(a, b):
+                yield MissingArrow(a, "<->", b)
+        ancestors = {node: graph.ancestors([node]) for node in nodes}
+        for a, b in permutations(nodes, 2):
+            if b not in ancestors[a] and a not in graph.parents[b] and self.arrow_biases(a, b):
+                yield MissingArrow(a, "->", b)
 
-        An arrow out of an exactly measured control changes no bias, since all that it adds to
-        other nodes is a multiple of that control. The controls are put as early as they can be.
-        """
-        import networkx as nx
+    def link_biases(self, a: str, b: str) -> bool:
+        """Whether a hidden cause of the two would."""
+        x, y = self._of_treatment.heads, self._of_outcome.heads
+        return (a in x and b in y) or (b in x and a in y)
 
-        question, dag = self.question, self.question.dag
-        later = question.graph.descendants([question.treatment, question.outcome])
-        earlier = set(dag.observed) - later - dag.selected
-        sources = earlier.intersection(self.controls) - dag.noisy
-        drawn: nx.DiGraph[str] = nx.DiGraph([edge.ends for edge in dag.edges])
-        drawn.add_nodes_from(dag.nodes)
-        ranked = nx.lexicographical_topological_sort(drawn, key=lambda v: (v not in sources, v))
-        order = [node for node in ranked if node in earlier]
-        added = [(a, b) for i, a in enumerate(order) if a in sources for b in order[i + 1 :]]
-        return question.asked_of(dag.replace(edges=[*dag.edges, *added]))
-
-    def rests_on(self, claim: Independence) -> bool:
-        """Whether an arrow that would break this claim of `relaxed` could also add a bias.
-
-        The arrows tried are those between its two nodes, and a hidden cause of the two ends.
-        """
-        a, b = claim.a, claim.b
-        if any(self._could_bias(*ends) for ends in ((a, b), (b, a))):
+    def arrow_biases(self, a: str, b: str) -> bool:
+        """Whether a → b would, if it makes no cycle."""
+        question, reaches_control = self.question, b in self._above_controls
+        if self._carries_effect(a, b):
+            is_confounded = a != question.treatment and a in self._confounded_with_treatment
+            is_noisy = question.treatment in question.dag.noisy
+            return reaches_control or a in self._below_bad_controls or is_confounded or is_noisy
+        x, y = self._of_treatment, self._of_outcome
+        if (a in x.tails and b in y.heads) or (a in y.tails and b in x.heads):
             return True
-        return not d_separated(self._confounded, a, b, claim.given)
+        is_collider = a in x.tails and a in y.tails
+        return reaches_control and (is_collider or a in self._after_carriers)
 
-    def _could_bias(self, a: str, b: str) -> bool:
-        """Whether a link could join the two ends, or a → b make a bad control of a good one."""
-        near_treatment, near_outcome = self._sides
-        if a in near_treatment and b in near_outcome:
-            return True
-        question, graph = self.relaxed, self.relaxed.graph
-        given = question.conditioned(self.controls)
-        is_cycle = b in self.question.graph.ancestors([a])  # the added arrows may run either way
-        if is_cycle or a not in question.descendants | question.forbidden:
-            return False
-        is_new_path = b in graph.ancestors([question.outcome])
-        return b in graph.ancestors(given) or (is_new_path and bool(given & question.descendants))
+    def _carries_effect(self, a: str, b: str) -> bool:
+        question = self.question
+        if question.target.held == "mediators":
+            return (a, b) == (question.treatment, question.outcome)
+        return a in question.descendants and b in self._above_outcome
 
     @cached_property
-    def _sides(self) -> list[set[str]]:
-        """For each end, the nodes at which a new edge could go on to it by an open path.
-
-        At a control that takes a collider, so the path must leave by one of its parents.
-        """
-        question = self.relaxed
-        given = question.conditioned(self.controls)
-        x, y = question.treatment, question.outcome
-        found = (
-            reach(question.back_door, [end], given, within=Outside({other}))
-            for end, other in ((x, y), (y, x))
-        )
-        return [near.down.keys() | (near.up.keys() - given) for near in found]
+    def _given(self) -> frozenset[str]:
+        return self.question.conditioned(self.controls)
 
     @cached_property
-    def _confounded(self) -> DAG:
-        question = self.relaxed
-        return question.dag.with_edge(question.treatment, question.outcome, bidirected=True)
+    def _above_controls(self) -> set[str]:
+        return self.question.graph.ancestors(self._given)
+
+    @cached_property
+    def _above_outcome(self) -> set[str]:
+        return self.question.graph.ancestors([self.question.outcome])
+
+    @cached_property
+    def _after_carriers(self) -> set[str]:
+        return self.question.graph.descendants(self.question.carriers)
+
+    @cached_property
+    def _below_bad_controls(self) -> set[str]:
+        """The nodes whose path from the treatment passes a control, or a cause of one."""
+        question = self.question
+        affected = (question.descendants & self._above_controls) - {question.treatment}
+        return question.graph.descendants(affected)
+
+    @cached_property
+    def _confounded_with_treatment(self) -> Set[str]:
+        """What the treatment reaches in other ways than straight down its arrows."""
+        graph, x = self.question.back_door, self.question.treatment
+        straight = graph.children[x].keys() - self._above_controls
+        return self._side(graph.without_arrows(x, straight), x, self.question.outcome).tails
+
+    @cached_property
+    def _of_treatment(self) -> _Side:
+        return self._side(self.question.back_door, self.question.treatment, self.question.outcome)
+
+    @cached_property
+    def _of_outcome(self) -> _Side:
+        return self._side(self.question.back_door, self.question.outcome, self.question.treatment)
+
+    def _side(self, graph: Structure, end: str, other: str) -> _Side:
+        near, given = reach(graph, [end], self._given, within=Outside({other})), self._given
+        return _Side((near.up.keys() - given) | (near.down.keys() & given), near.nodes - given)

@@ -12,6 +12,7 @@ from dagovb.graph.node import Names
 from dagovb.reasoning import precision
 from dagovb.reasoning.adjustment import Method, default_method
 from dagovb.reasoning.claim import Claim
+from dagovb.reasoning.missing_arrows import MissingArrow, MissingArrows
 from dagovb.reasoning.open_paths import shortest_open_paths
 from dagovb.reasoning.paths import Path
 from dagovb.reasoning.question import Question
@@ -83,6 +84,11 @@ class Check(Result):
         if question.is_attenuated:
             faults[question.treatment] = "treatment measured with error"
         return dict(sorted(faults.items()))
+
+    @cached_property
+    def rests_on(self) -> tuple[MissingArrow, ...]:
+        """For a valid set, the missing arrows and hidden causes that would make it invalid."""
+        return tuple(MissingArrows(self.question, self.controls)) if self.valid else ()
 
     @property
     def advised(self) -> frozenset[str]:

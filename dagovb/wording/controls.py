@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from dagovb.reasoning.binary_rules import effect_among_the_selected, only_among_the_selected
 from dagovb.render.blocks import Answer, Block, Bullets
-from dagovb.render.phrases import MOST_NAMES, count, given, listing
+from dagovb.render.phrases import MOST_NAMES, capital, count, given, listing
 from dagovb.wording.assumptions import estimator
 
 if TYPE_CHECKING:
@@ -106,6 +106,34 @@ def check_advice(check: Check, *, with_path: bool = True) -> list[Block]:
             "outcome."
         )
     return lines
+
+
+def rests_on(check: Check) -> list[Block]:
+    """The missing arrows in a few lines. Nodes that must lack the same arrows share a line."""
+    ends: dict[tuple[str, str], set[str]] = {}
+    links = ({a, b} for a, arrow, b in check.rests_on if arrow == "<->")
+    x = check.question.treatment
+    near_outcome = {node for link in links if x in link for node in link - {x}}
+    for a, arrow, b in check.rests_on:
+        first, second = (b, a) if arrow == "<->" and a in near_outcome else (a, b)
+        ends.setdefault((arrow, first), set()).add(second)
+    groups: dict[tuple[str, frozenset[str]], set[str]] = {}
+    for (kind, first), others in ends.items():
+        groups.setdefault((kind, frozenset(others)), set()).add(first)
+    forms = {
+        "<->": "No unmeasured cause of {} also causes {}.",
+        "->": "No arrow leads from {} to {}.",
+    }
+    lines = [
+        forms[kind].format(*(listing(sorted(nodes), last="or") for nodes in (firsts, others)))
+        for (kind, others), firsts in groups.items()
+    ]
+    lead = (
+        f"{capital(given(check.controls))}, the regression rests on these statements. No other "
+        "single forgotten arrow would open a biasing path or spoil a control."
+    )
+    more = ["The result of check has the rest, in .rests_on."] * (len(lines) > _MOST_FAULTS)
+    return [lead, Bullets([*lines[:_MOST_FAULTS], *more])] if lines else []
 
 
 def minimal_sets(result: AdjustmentSets) -> list[Block]:

@@ -10,28 +10,37 @@ from dagovb.reasoning.claim import Claim
 from dagovb.render.blocks import Answer, Block, Bullets
 from dagovb.render.phrases import capital, given, listing, number
 from dagovb.wording.assumptions import assumption
-from dagovb.wording.regression_notes import sample_notes, with_error
+from dagovb.wording.regression_notes import p_value, sample_notes, with_error
 
 if TYPE_CHECKING:
     from dagovb.data.estimate_result import TwoStage
 
 
 def two_stage(result: TwoStage) -> list[Block]:
-    question, z, fit = result.question, result.instrument, result.regressions[0]
+    question, z, fit = result.question, listing(result.instruments), result.regressions[0]
+    noun, verb = ("instruments", "are") if result.instruments[1:] else ("instrument", "is")
     value = with_error(fit.estimate, fit.se)
-    start = f"With {z} as the instrument, "
+    start = f"With {z} as the {noun}, "
     if result.interval and math.isinf(result.interval[0]):
-        answer = f"The instrument {z} is too weak to measure {question}."
+        answer = f"The {noun} {z} {verb} too weak to measure {question}."
     elif result.sign == "0":
-        local = " for those whom the instrument moves" if result.verdict == "local" else ""
-        verb = "is only approximated, at" if result.verdict == "approximate" else "is estimated at"
-        answer = f"{start}{question}{local} {verb} {value}."
+        local = (
+            f" for those whom the {noun} {'move' if verb == 'are' else 'moves'}"
+            if result.verdict == "local"
+            else ""
+        )
+        answer = f"{start}{question}{local} is estimated at {value}."
+        if result.verdict == "approximate":
+            answer = f"{start}the estimate is {value}, but it can miss {question}."
     else:
         status = f"is only {'an' if result.sign == '+' else 'a'} {result.verdict} on"
         answer = f"{start}the estimate, {value}, {status if result.sign else 'is not'} {question}."
     method = f"This is two-stage least squares, {given([*fit.controls, *result.background])}."
     if result.first_stage_f is not None and not math.isnan(result.first_stage_f):
         method += f" The first-stage F is {number(result.first_stage_f)}."
+    if result.overidentification is not None:
+        agreement = p_value(result.overidentification)
+        method += f" The test that the instruments agree has a p-value of {agreement}."
     return [
         Answer(answer),
         *_confidence(result),
@@ -68,26 +77,31 @@ def _limit(claim: Claim) -> list[str]:
 
 
 def _validity(result: TwoStage) -> list[Block]:
-    bias, z, question = result.bias, result.instrument, result.question
+    bias, z, question = result.bias, listing(result.instruments), result.question
+    several = len(result.instruments) > 1
+    invalid = "An instrument is not valid" if several else "The instrument is not valid"
     x, y = question.treatment, question.outcome
     assert isinstance(bias, InstrumentBias)
     if result.sign == "0":
-        return [f"Under the DAG, {z} is related to {x}, and to {y} only through {question}."]
+        verb = "are" if several else "is"
+        return [f"Under the DAG, {z} {verb} related to {x}, and to {y} only through {question}."]
     blocks: list[Block] = []
     if bias.affected:
         blocks.append(
-            "The instrument is not valid. Neither it nor anything held fixed may carry "
+            f"{invalid}. Neither it nor anything held fixed may carry "
             f"{question}, or be affected by what does. That rules out {listing(bias.affected)}."
         )
     if not bias.related:
-        blocks.append(f"The instrument is not valid: in the DAG, no open path joins {z} to {x}.")
+        blocks.append(f"{invalid}: in the DAG, no open path joins {z} to {x}.")
     if bias.leaks:
         way = {"+": "upward", "-": "downward"}.get(result.sign or "", "in no proved direction")
         blocks += [
-            f"The instrument is not valid, because it is related to {y} in other ways than through "
+            f"{invalid}, because it is related to {y} in other ways than through "
             f"{question}. That biases the estimate {way}.",
             Bullets([f"Open path: {path}" for path in bias.leaks]),
         ]
     if result.cure is not None:
-        blocks.append(f"{capital(given(result.cure))}, it would be valid.")
+        blocks.append(
+            f"{capital(given(result.cure))}, {'they' if several else 'it'} would be valid."
+        )
     return blocks

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
+from dagovb.data.ols.two_stage import InstrumentRatio
 from dagovb.errors import DagovbError
 from dagovb.render.blocks import Table
 from dagovb.render.phrases import capital, listing
@@ -261,25 +262,42 @@ def bounds(result: Bounds, style: TableStyle) -> Table:
 
 
 def two_stage(result: TwoStage, style: TableStyle) -> Table:
-    first, fit = result.first_stage, result.regressions[0]
-    reduced = fit.regression
-    assert first is not None
-    groups = {variable.name: [variable.name] for variable in first.controls}
+    fit = result.regressions[0]
+    assert isinstance(fit.point, InstrumentRatio)
+    stages = fit.point.stages
+    first, reduced = stages.first_stage, stages.reduced_form
+    held = {v.name: "Yes" for v in first.controls if v not in stages.instruments}
+
+    def slopes(stage: Regression) -> _Column:
+        if not stages.instruments[1:]:
+            return _column(stage, {}) | held
+        errors = stage.standard_errors(stages.instruments)
+        values = {z.name: float(stage.slopes(z)[0]) for z in stages.instruments}
+        return {
+            z: _Cell(b, errors[z], stage.p_value_of(b, errors[z])) for z, b in values.items()
+        } | held
+
     heading = _VERDICTS.get(result.verdict, capital(result.verdict))
     estimate = _Cell(fit.estimate, fit.se, fit.point.p_value)
     columns: dict[str, _Column] = {
-        f"{heading} (2SLS)": {first.outcome.name: estimate, **dict.fromkeys(groups, "Yes")},
-        "First stage": _column(first, groups),
-        "Reduced form": _column(reduced, groups),
+        f"{heading} (2SLS)": {first.outcome.name: estimate, **held},
+        "First stage": slopes(first),
+        "Reduced form": slopes(reduced),
     }
     footer = {
         "Observations": [f"{result.n:,}"] * 3,
         "First-stage F": ["", f"{result.first_stage_f:,.2f}".replace("nan", "none"), ""],
     }
     notes = [
-        f"The outcome is {style.label(reduced.outcome.name)}, and the instrument is "
-        f"{style.label(str(result.instrument))}. The first heading holds if the DAG is right."
+        f"The outcome is {style.label(reduced.outcome.name)}, and the "
+        f"{'instruments are' if result.instruments[1:] else 'instrument is'} "
+        f"{listing(map(style.label, result.instruments))}. The first heading holds if the DAG is "
+        "right."
     ]
+    if result.overidentification is not None:
+        notes.append(
+            f"The test of overidentification has a p-value of {p_value(result.overidentification)}."
+        )
     if result.interval:
         level = f"{100 * (1 - result.alpha):g}%"
         notes.append(f"Anderson–Rubin {level} confidence set: {confidence_set(result, 3)}.")

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from dagovb.bias.bracket import Bracket
+from dagovb.reasoning.validity import Check
 from dagovb.render.blocks import Answer, Block, Bullets, Heading
 from dagovb.render.phrases import MOST_NAMES, capital, given, listing
 from dagovb.wording import controls, direction, effect_bounds, estimates, node_roles, simulations
@@ -13,6 +14,7 @@ from dagovb.wording.assumptions import assumption
 if TYPE_CHECKING:
     from dagovb.analysis import Analysis
 
+_MOST_NODES_FOR_ARROWS = 150
 _HARM = {
     "mediator": "the effect passes through {}",
     "descendant of a mediator": "a mediator affects {}, so some of the effect would be held fixed",
@@ -52,6 +54,7 @@ def in_full(result: Analysis) -> list[Block]:
         *_section(
             "Other ways to the effect", [block for way in ways_out for block in way.explain()]
         ),
+        *_section("What the controls rest on", _rests_on(result)),
         *_section("Roles", _roles(result)),
         *_section(
             "Simulation, with made-up numbers",
@@ -209,6 +212,12 @@ def _small_print(result: Analysis) -> list[Block]:
 
 def _section(title: str, blocks: list[Block]) -> list[Block]:
     return [Heading(title), *filter(None, blocks)] if any(blocks) else []
+
+
+def _rests_on(result: Analysis) -> list[Block]:
+    is_fitted = result.named or result.estimate is not None
+    check = result.check if is_fitted else Check.of(result.question, result.recommended)
+    return controls.rests_on(check) if len(result.dag.nodes) <= _MOST_NODES_FOR_ARROWS else []
 
 
 def _roles(result: Analysis) -> list[Block]:

@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 import dagovb as dv
-from dagovb.reasoning.missing_arrows import Reliance
 from dagovb.reasoning.question import Question
+from dagovb.reasoning.reliance import Reliance
 from tests.random_graphs import random_dag
 
 
