@@ -14,6 +14,7 @@ import pytest
 from scipy import stats
 
 import dagovb as dv
+from dagovb.data.structural.what_if import WhatIf
 from dagovb.editor.answers import Answers
 from tests.agreement.screens import (
     gives_the_reason_of,
@@ -91,6 +92,13 @@ class Asked:
         study = self.study
         options = {"effect": study.effect, "se": study.se, "simulation": False, **study.options}
         return function(study.dag, study.controls, data=study.data, **options)
+
+
+@pytest.fixture(autouse=True)
+def _without_side_searches(monkeypatch):
+    """What the bounds rest on is slow to find, and changes no row, verdict or interval."""
+    monkeypatch.setattr(WhatIf, "missing_arrows", lambda _: [])
+    monkeypatch.setattr(WhatIf, "binding_limits", lambda _: [])
 
 
 @pytest.fixture(scope="module", params=range(STUDIES))
