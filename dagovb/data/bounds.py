@@ -84,7 +84,7 @@ class Bounds(SampleResult, Tabulated):
                 f"A linear model can miss {study.question} here. {claim.reason.why} estimate gives "
                 "what still holds."
             )
-        fit = ModelFit.of(model.family(), model.covariances)
+        fit = model.fit
         return cls(
             model, model.sample, fit, fit.ends(EffectOf.of(study.question.target, fit.family))
         )

@@ -14,7 +14,7 @@ from dagovb.data.sample.common_sample import Sample, SampleResult
 from dagovb.data.sample.inference import critical_t
 from dagovb.data.sample.variables import weighted_mean
 from dagovb.data.structural.identified import Identified, Pinned, identified
-from dagovb.data.structural.model_fit import FitTest, ModelFit
+from dagovb.data.structural.model_fit import FitTest
 from dagovb.data.structural.path_model import PathModel
 from dagovb.data.study import Study
 from dagovb.formats import to_text
@@ -141,10 +141,9 @@ class FittedEdges(SampleResult):
     def test(self) -> FitTest | None:
         """The test of the whole DAG. None if it has more nodes or edges than that allows."""
         try:
-            family = self.model.family()
+            return self.model.fit.test
         except limits.TooMany:
             return None
-        return ModelFit.of(family, self.model.covariances).test
 
     @property
     def p_value(self) -> float | None:

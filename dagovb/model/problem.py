@@ -8,10 +8,11 @@ negative eigenvalue; and that any quantity which has been restricted to a value 
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from typing import NamedTuple, Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 
 from dagovb.model.family import Family
 from dagovb.model.moments import Moments
@@ -58,6 +59,18 @@ class EffectOf(NamedTuple):
         return moments.by_parameter(slopes)
 
 
+class EntryOf(NamedTuple):
+    """A parameter as it stands in the model's matrices, which is in the family's units."""
+
+    place: int
+
+    def value(self, moments: Moments) -> float:
+        return float(moments.entries[self.place])
+
+    def slopes(self, moments: Moments) -> Floats:
+        return moments.by_parameter(np.eye(1, len(moments.theta), self.place).ravel())
+
+
 class SizeOf(NamedTuple):
     """One of the parameters."""
 
@@ -70,6 +83,13 @@ class SizeOf(NamedTuple):
         return np.eye(1, len(moments.theta), self.place).ravel()
 
 
+@cache
+def upper_triangle(size: int) -> tuple[NDArray[np.intp], NDArray[np.intp], Floats]:
+    """The rows and columns of its cells, and their weights in χ²: 1, or 1/√2 on the diagonal."""
+    first, second = np.triu_indices(size)
+    return first, second, np.where(first == second, math.sqrt(0.5), 1)
+
+
 class Observed:
     """Covariances to reproduce: `matrix`, of the nodes at `places`.
 
@@ -79,8 +99,7 @@ class Observed:
     def __init__(self, places: Iterable[int], matrix: Floats, metric: Floats) -> None:
         self.places, self.matrix = np.array(list(places)), matrix
         self.whitener = np.linalg.inv(np.linalg.cholesky(metric))
-        self.first, self.second = np.triu_indices(len(matrix))
-        self.scale = np.where(self.first == self.second, math.sqrt(0.5), 1)
+        self.first, self.second, self.scale = upper_triangle(len(matrix))
         self._square = np.ix_(self.places, self.places)
 
     def implied(self, moments: Moments) -> Floats:
@@ -129,12 +148,10 @@ class Problem:
         start = np.append(start, np.zeros(len(self.family.parameters) - len(start)))
         return minimise(partial(Point, self), start, self.family.low, self.family.high, stall)
 
-    def fits(
-        self, random: np.random.Generator, enough: int = 1, most: int | None = None
-    ) -> list["Point"]:
+    def fits(self, random: np.random.Generator, enough: int = 1) -> list["Point"]:
         """Solutions from fresh starts, the best first. It stops once `enough` are possible."""
         found: list[Point] = []
-        while len(found) < (most or STARTS) and sum(point.is_possible for point in found) < enough:
+        while len(found) < STARTS and sum(point.is_possible for point in found) < enough:
             found.append(self.solve(self.family.start(random)))
         return sorted(found, key=lambda point: point.squares)
 
@@ -142,9 +159,9 @@ class Problem:
 class Point:
     """A problem's residuals at one point. Those of the data come first, the restrictions last."""
 
-    def __init__(self, problem: Problem, theta: Floats) -> None:
+    def __init__(self, problem: Problem, theta: Floats, moments: Moments | None = None) -> None:
         self.problem, self.theta = problem, theta
-        self.moments = moments = Moments(problem.family, theta)
+        self.moments = moments = moments or Moments(problem.family, theta)
         at, strict = problem.family.layout, []
         if len(at.variances):
             nodes = at.source[at.variances]

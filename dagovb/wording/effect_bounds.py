@@ -122,7 +122,9 @@ def _confidence(result: Bounds, interval: tuple[float, float]) -> str:
 
 
 def fit_test(test: FitTest) -> str:
-    return f"χ²({test.df}) = {number(test.statistic, 3)}, {_p(test.p_value)}"
+    df = ", ".join(f"{df:.1f}".removesuffix(".0") for df in test.f_df)
+    used = f"F({df}) = {number(test.statistic, 3)}, {_p(test.p_value)}"
+    return f"{used}; unscaled χ²({test.df}) = {number(test.chi_squared, 3)}"
 
 
 def _p(value: float) -> str:

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dagovb.data.sample.column_values import Array
+from dagovb.data.structural.indicators import is_unoriented, is_well_measured
 from dagovb.data.structural.model_fit import ModelFit
 from dagovb.data.structural.path_model import PathModel
 from dagovb.graph.dag import DAG
@@ -70,7 +71,7 @@ def identified(whole: PathModel) -> Identified:
 
 def _jointly(whole: PathModel, joint: set[str]) -> Identified:
     part = _smaller(whole, joint)
-    fit, released = ModelFit.of(part.family(), part.covariances), list[Key]()
+    fit, released = part.fit, list[Key]()
     while active := list(_active_constraints(fit)):
         stated = [p for p in active if p.kind in ("edge", "link")]
         if not stated:
@@ -94,11 +95,12 @@ def _jointly(whole: PathModel, joint: set[str]) -> Identified:
         v
         for v in family.nodes
         if v in part.dag.latent
-        and all(p.low == -p.high for p in family.parameters if _is_edge_of(p, v))
+        and is_unoriented([p for p in family.parameters if _is_edge_of(p, v)])
     ]
     turns = np.array([any(_is_edge_of(p, v) for v in unoriented) for p in family.parameters])
     is_global = np.ones(len(free), bool)
-    for other in fit.problem.fits(np.random.default_rng(1), enough=STARTS // 2):
+    random = np.random.default_rng(1)
+    for other in [] if is_well_measured(family) else fit.problem.fits(random, STARTS // 2):
         if other.is_possible:
             ours, theirs = moments.entries, other.moments.entries
             is_global &= abs(np.where(turns, abs(ours) - abs(theirs), ours - theirs)) < _SAME
@@ -132,6 +134,8 @@ def _smaller(whole: PathModel, joint: set[str]) -> PathModel:
     """The `joint` nodes and their parents. Such a parent may depend on any column before it."""
     model, graph = whole.dag, whole.dag.structure
     roots = set(whole.roots)
+    if joint == set(model.nodes) - roots:
+        return whole
     others = {u for v in joint for u in graph.parents[v] if u in model} - joint
     others |= roots - joint if roots & joint else set()
     edges = [edge for edge in model.edges if edge.target in joint]

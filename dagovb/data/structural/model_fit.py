@@ -9,24 +9,32 @@ import numpy as np
 
 from dagovb.data.sample.column_values import Array
 from dagovb.data.structural.covariances import Covariances
+from dagovb.data.structural.likelihood import discrepancy, most_likely
 from dagovb.errors import DagovbError
 from dagovb.model.extremes import End, Extremes
 from dagovb.model.family import Family, Parameter
 from dagovb.model.problem import Observed, Point, Problem, Quantity
 from dagovb.model.solver import EXACT, Floats
 
-_REWEIGHTINGS = 30
+_MOST_ROUNDS = 30
 _NO_RANK = 1e-7
 _NEARLY_LINEAR = 1.2
 _FEWEST_GROUPS = 2.0
 
 
 class FitTest(NamedTuple):
-    """The likelihood-ratio χ², scaled to allow for non-normal rows (Satorra and Bentler 1994)."""
+    """The test of a model's `df` restrictions. `chi_squared` is the likelihood ratio, unscaled.
+
+    That has a χ² distribution only for many independent, normal rows. So the test divides the
+    misfit by its expected value in rows like these (Satorra and Bentler 1994). The `p_value` is the
+    tail beyond that `statistic` of an F distribution, with the degrees of freedom `f_df`.
+    """
 
     statistic: float
-    df: int
+    f_df: tuple[float, float]
     p_value: float
+    chi_squared: float
+    df: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,28 +49,13 @@ class ModelFit:
 
     @classmethod
     def of(cls, family: Family, covariances: Covariances, near: Floats | None = None) -> "ModelFit":
-        """The best of many fresh starts, or of a few and the start `near`."""
+        """The best fit from many fresh starts, or from a few and the start `near`."""
         whole, family = family, _with_regressions_settled(family, covariances)
-        places, matrix = [family.index[name] for name in covariances.names], covariances.matrix
-        observed, random = Observed(places, matrix, matrix), np.random.default_rng(0)
-        problem = Problem(family, observed)
-        point = problem.solve(near) if near is not None else None
-        if point is None or not point.is_possible:
-            found = [
-                *problem.fits(random, most=None if point is None else 3),
-                *filter(None, [point]),
-            ]
-            point = min(found, key=lambda point: point.squares)
-        # Weighting by the fitted covariances, again and again, maximises the likelihood.
-        metric = matrix
-        for _ in range(_REWEIGHTINGS * (not point.is_possible)):
-            implied = observed.implied(point.moments)
-            if abs(implied - metric).max() < 1e-5 or np.linalg.eigvalsh(implied)[0] < 1e-10:
-                break
-            metric = implied
-            point = Problem(family, Observed(places, matrix, metric)).solve(point.theta, stall=1e-7)
+        places, metric = [family.index[name] for name in covariances.names], covariances.matrix
+        observed = Observed(places, metric, metric)
+        point = Point(Problem(family, observed), most_likely(family, observed, near))
         # The data may have pulled a latent variance a little off. A few rounds let it back.
-        for _ in range(_REWEIGHTINGS):
+        for _ in range(_MOST_ROUNDS):
             if point.is_possible:
                 return cls(covariances, Point(replace(point.problem, family=whole), point.theta))
             implied = observed.implied(point.moments)
@@ -95,8 +88,7 @@ class ModelFit:
     @cached_property
     def discrepancy(self) -> float:
         """Twice the log-likelihood lost for each row, against the data's own covariances."""
-        ratios = np.linalg.eigvals(np.linalg.solve(self.observed.matrix, self.covariances.matrix))
-        return max(float(np.sum(ratios.real - 1 - np.log(ratios.real))), 0)
+        return discrepancy(self.observed.whitener, self.covariances.matrix)
 
     @property
     def is_exact(self) -> bool:
@@ -107,25 +99,33 @@ class ModelFit:
         """A limit that the fit presses against counts as one more restriction."""
         from scipy.special import fdtrc
 
+        groups = self._groups(None)
         if self.is_exact:
-            return FitTest(0.0, self._restrictions(self.family.low < self.family.high), 1.0)
-        theta, jacobian = self.point.theta, self.point.jacobian()
-        inside = (self.family.low < theta) & (theta < self.family.high)
-        axes, sizes, _ = np.linalg.svd(jacobian[:, inside])
-        beyond = axes[: len(self.point.of_data), np.count_nonzero(sizes > _NO_RANK) :]
-        axes, sizes, _ = np.linalg.svd(beyond, full_matrices=False)
-        misfits = axes[:, sizes > 0.01]
+            df = self._restrictions(self.family.low < self.family.high)
+            return FitTest(0.0, (df, groups - 1), 1.0, 0.0, df)
         actual = Observed(self.observed.places, self.covariances.matrix, self.observed.matrix)
-        gap = actual.residuals(self.point.moments)
+        gap, misfits = actual.residuals(self.point.moments), self._possible_misfits()
         if not misfits.size:  # a curved edge of the model, such as a product that can't be negative
             misfits = gap[:, None] / np.linalg.norm(gap)
         spread = self.covariances.spread_around(self.observed.matrix, misfits)
-        df, total = len(spread), max(spread.trace(), EXACT)
+        total = max(spread.trace(), EXACT)
         # Satterthwaite's degrees of freedom allow for unequal variances among the misfits.
-        effective_df, groups = total**2 / max((spread**2).sum(), EXACT**2), self._groups(None)
+        f_df = float(total**2 / max((spread**2).sum(), EXACT**2)), groups - 1
         # The two agree for a small misfit. For a gross one, only the second keeps up with `spread`.
         ratio = float(max(self.discrepancy, float(gap @ gap)) / total * (groups - 1) / groups)
-        return FitTest(df * ratio, df, float(fdtrc(effective_df, groups - 1, ratio)))
+        unscaled = (self.covariances.df + 1) * self.discrepancy
+        return FitTest(ratio, f_df, float(fdtrc(*f_df, ratio)), unscaled, len(spread))
+
+    def _possible_misfits(self) -> Floats:
+        """An orthonormal basis of the changes in the covariances that the model can't follow."""
+        from scipy.linalg import null_space
+
+        theta, count = self.point.theta, len(self.point.of_data)
+        slopes = self.point.jacobian()[:, (self.family.low < theta) & (theta < self.family.high)]
+        of_data, strict = slopes[:count], slopes[count:]
+        moves = of_data @ null_space(strict, _NO_RANK) if strict.any() else of_data
+        axes, sizes, _ = np.linalg.svd(moves)
+        return np.asarray(axes[:, np.count_nonzero(sizes > _NO_RANK) :])
 
     def ends(self, quantity: Quantity) -> tuple[End, End]:
         """The least and the greatest value in the models that reproduce the fitted covariances."""
@@ -205,6 +205,9 @@ class ModelFit:
 
         The likelihood factors, and every other equation is a regression, which can't be weakly
         identified. So a missing arrow elsewhere in the graph does not widen the interval.
+
+        At most one is counted for each column. The restrictions among k proxies grow as k², but
+        chance can pick only their k loadings.
         """
         dag, measured = self.family.dag, set(self.covariances.names)
         parents = dag.structure.parents
@@ -213,7 +216,8 @@ class ModelFit:
         size = len(joint & measured)
         causes = len({u for v in joint for u in parents[v]} & measured - joint)
         own = np.array([p.ends[1] in joint and p.low < p.high for p in self.family.parameters])
-        return self._restrictions(own, size * (size + 1) // 2 + size * causes) if size else 0
+        count = self._restrictions(own, size * (size + 1) // 2 + size * causes) if size else 0
+        return min(count, size + causes)
 
 
 def _with_regressions_settled(family: Family, covariances: Covariances) -> Family:

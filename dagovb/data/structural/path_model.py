@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations, product
 
 from dagovb import limits
 from dagovb.data.sample.common_sample import Sample
 from dagovb.data.sample.variables import Variable
 from dagovb.data.structural.covariances import Covariances
+from dagovb.data.structural.model_fit import ModelFit
 from dagovb.data.study import Study
 from dagovb.errors import DagovbError
 from dagovb.graph.dag import DAG
@@ -89,6 +91,10 @@ class PathModel:
         family = Family.of(model, nodes, "data", sds)
         family.refuse_if_large(_TOO_LARGE)
         return family
+
+    @cached_property
+    def fit(self) -> ModelFit:
+        return ModelFit.of(self.family(), self.covariances)
 
     def sd(self, node: str) -> float:
         """That of a node's column, or 1 for a latent node."""
