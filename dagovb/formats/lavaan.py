@@ -1,9 +1,11 @@
 """lavaan's model syntax: `y ~ x` is an arrow, `a ~~ b` a hidden cause, `f =~ a` a latent node."""
 
+import math
 import re
 from collections import Counter
-from collections.abc import Iterator
-from itertools import combinations, islice, product
+from collections.abc import Iterator, Set
+from itertools import combinations, product
+from typing import NamedTuple
 
 from dagovb import limits
 from dagovb.errors import DagovbError
@@ -12,7 +14,7 @@ from dagovb.formats.dagify import is_r_name
 from dagovb.formats.draft import Draft, on_line
 from dagovb.graph.dag import DAG
 from dagovb.graph.edge import Edge
-from dagovb.graph.weight import Weight
+from dagovb.graph.weight import POSITIVE, Weight
 from dagovb.render.phrases import listing
 
 _OPERATOR = r"(=~|<~|~\*~|~~|~|:=|==|[<>|]|^\s*(?:level|group|block|class)\s*:)"
@@ -21,6 +23,19 @@ _NAME = r"(?:[^\W\d]|\.(?!\d))[\w.]*+"
 _NUMBER = r"\(?([-+]?(?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d++)?)\)?"
 # What else may stand before a *: a call such as c(1, 2), arithmetic, or a label that was quoted.
 _COMPUTED = rf"{_NAME}\s*+\(.*\)|[-+/^().\d\s]++|…"
+# A saved model ends a line so where lavaan needs its default scale, but the graph states none.
+_ANY_SCALE = "# any scale"
+
+
+class _Term(NamedTuple):
+    """A variable, and the `number` that its coefficient is fixed at.
+
+    A first loading without one is fixed at `as_marker`, unless that is None.
+    """
+
+    name: str
+    number: float | None
+    as_marker: float | None
 
 
 def parse_lavaan(text: str) -> Draft:
@@ -28,7 +43,8 @@ def parse_lavaan(text: str) -> Draft:
     for line, statement in _statements(text):
         with on_line(line):
             reader.add(statement)
-    return reader.finished()
+    lines = map(str.rstrip, text.splitlines())
+    return reader.finished({line.split()[0] for line in lines if line.endswith(_ANY_SCALE)})
 
 
 class _LavaanReader:
@@ -38,7 +54,8 @@ class _LavaanReader:
         self.draft, self.labels = Draft(), Counter[str]()
         self.variances: dict[str, float] = {}
         self.unrelated: set[frozenset[str]] = set()
-        self.loadings: set[tuple[str, str]] = set()
+        self.loadings: dict[tuple[str, str], float | None] = {}  # each one's value as a marker
+        self.modelled: set[str] = set()  # the nodes with a written variance, covariance or mean
 
     def add(self, statement: str) -> None:
         left, operator, right = [*re.split(_OPERATOR, statement, maxsplit=1), "", ""][:3]
@@ -49,7 +66,12 @@ class _LavaanReader:
             terms = re.split(r"(?<![\d.][eE])\+|\+(?!\d)", right)
             limits.refuse_above(limits.EDGES, len(subjects) * len(terms), "terms in a formula")
             for subject, term in product(subjects, [self.term(term) for term in terms]):
-                self.relate(subject, operator, *term)
+                self.relate(subject, operator, term)
+            if operator == "<~":
+                self.draft.remarks.append(
+                    f"The composite {listing(subjects)} is read as a latent node. Unlike lavaan's, "
+                    "it has noise of its own, and no fixed weight."
+                )
         elif operator in ("==", "<", ">", "|", "~*~"):
             kind = "threshold or scale" if operator in ("|", "~*~") else "constraint"
             self.draft.remarks.append(f"The {kind} {statement[:60]!r} is left out.")
@@ -59,14 +81,16 @@ class _LavaanReader:
                 "write y ~ x, a ~~ b or f =~ a."
             )
 
-    def term(self, term: str) -> tuple[str, float | None]:
-        """The variable in a term such as b*x or 0.4*x, and the value that it is fixed at."""
-        without_start = re.sub(rf"^\s*+{_NUMBER}\s*+\?", "", term)
-        *modifiers, name = (part.strip() for part in without_start.split("*"))
-        number = None
+    def term(self, term: str) -> _Term:
+        """One such as b*x, 0.4*x or NA*x."""
+        with_start = re.sub(rf"^\s*+{_NUMBER}\s*+\?", r"start(\1)*", term)
+        *modifiers, name = (part.strip() for part in with_start.split("*"))
+        number, as_marker = None, 1.0
         for modifier in modifiers:
             if found := re.fullmatch(_NUMBER, modifier.replace(" ", "")):
                 number = float(found[1])
+            elif found := re.fullmatch(rf"start\({_NUMBER}\)", modifier.replace(" ", "")):
+                as_marker = float(found[1])
             elif re.fullmatch(_NAME, modifier):
                 self.labels[modifier] += modifier != "NA"
             elif not re.fullmatch(_COMPUTED, modifier):  # it would swallow a variable
@@ -76,9 +100,14 @@ class _LavaanReader:
                 )
             elif not modifier.startswith(("start(", "label(")):
                 self.draft.remarks.append(f"The constraint {modifier[:40]} on {name} is left out.")
-        return name if name in ("0", "1") else _name(name), number
+        takes_default = number is None and "NA" not in modifiers
+        name = name if name in ("0", "1") else _name(name)
+        return _Term(name, number, as_marker if takes_default else None)
 
-    def relate(self, subject: str, operator: str, name: str, number: float | None) -> None:
+    def relate(self, subject: str, operator: str, term: _Term) -> None:
+        name, number, as_marker = term
+        if operator == "~~" or name == "1":
+            self.modelled |= {subject, name}
         if name in ("0", "1"):
             if name == "1" and number is not None:
                 self.draft.nodes[subject]["intercept"] = number
@@ -90,30 +119,66 @@ class _LavaanReader:
         else:
             weights = [] if number is None else [Weight.exactly(number)]
             self.draft.join([subject], _ARROWS[operator], [name], weights)
-            self.loadings.update([(subject, name)] if operator == "=~" else [])
+            if operator == "=~" and self.loadings.get((subject, name), 1) is not None:
+                self.loadings[subject, name] = as_marker
 
-    def finished(self) -> Draft:
-        draft, remark = self.draft, self.draft.remarks.append
-        dag = DAG(draft.edges["→"], bidirected=draft.edges["↔"], nodes=draft.nodes)
+    def finished(self, unscaled: Set[str]) -> Draft:
+        """With what sem() and cfa() add by default. The `unscaled` factors get no marker."""
         if shared := [label for label, uses in self.labels.items() if uses > 1]:
-            remark(f"Coefficients labelled alike ({listing(shared)}) are not kept equal.")
-        # lavaan's residual variance includes the part that our hidden common causes account for.
+            self.draft.remarks.append(
+                f"Coefficients labelled alike ({listing(shared)}) are not kept equal."
+            )
+        written = self._graph()
+        indicators: dict[str, list[str]] = {}
+        for factor, indicator in self.loadings:
+            indicators.setdefault(factor, []).append(indicator)
+        numbered = _numbered(written)
+        for factor in (factor for factor in indicators if factor not in unscaled):
+            self._set_scale(factor, indicators[factor], has_number=factor in numbered)
+        for pair in _related_by_default(written, self.loadings.keys(), self.modelled):
+            if frozenset(pair) not in self.unrelated:
+                self.draft.join(pair[:1], "↔", pair[1:], [])
+        self._set_noises(self._graph())
+        return self.draft
+
+    def _graph(self) -> DAG:
+        return DAG(self.draft.edges["→"], bidirected=self.draft.edges["↔"], nodes=self.draft.nodes)
+
+    def _set_scale(self, factor: str, indicators: list[str], *, has_number: bool) -> None:
+        """The first loading is fixed. If the variance is fixed in its place, it is positive."""
+        first, remark = indicators[0], self.draft.remarks.append
+        if (marker := self.loadings[factor, first]) is not None:
+            self.draft.join([factor], "→", [first], [Weight.exactly(marker)])
+            if has_number:
+                remark(
+                    f"As in lavaan, the loading of {first} on {factor} is fixed too. If the other "
+                    f"numbers set the scale, write NA*{first}."
+                )
+        elif factor in self.variances and not has_number:
+            self.draft.join([factor], "→", [first], [POSITIVE])
+        if len(indicators) == 1 and first not in self.variances:
+            remark(
+                f"lavaan may take {first} to measure {factor} without error, and the graph does "
+                f"not. If it does, write {first} in the place of {factor}."
+            )
+
+    def _set_noises(self, dag: DAG) -> None:
+        """lavaan's residual variance includes the part that our hidden common causes account for.
+
+        That part is unknown for a link without a number. A fit needs the variance only of a latent
+        node, and there takes it to include such links.
+        """
         for link in dag.bidirected:
-            for end in filter(self.variances.__contains__, (link.source, link.target)):
-                self.variances[end] -= abs(link.known.number or float("inf"))
+            for end in filter(self.variances.__contains__, link.ends):
+                unknown = 0 if end in dag.latent else float("inf")
+                self.variances[end] -= abs(link.known.number or unknown)
         for node, variance in self.variances.items():
             if variance > 0:
-                draft.nodes[node]["eps"] = variance
+                self.draft.nodes[node]["eps"] = variance
             else:
-                remark(f"The variance of {node} is left out, as it leaves no known noise.")
-        pairs = _related_by_default(dag, self.loadings)
-        free = (f"{a} ~~ {b}" for a, b in pairs if frozenset((a, b)) not in self.unrelated)
-        if some := listing(islice(free, 5)):
-            remark(
-                "Only the covariances that are written are read. lavaan's sem() would add others, "
-                f"such as {some}. Write those that you mean, and put 0* in the rest."
-            )
-        return draft
+                self.draft.remarks.append(
+                    f"The variance of {node} is left out, as it leaves no known noise."
+                )
 
 
 def _statements(text: str) -> list[tuple[int, str]]:
@@ -136,18 +201,27 @@ def _name(text: str) -> str:
     return text
 
 
-def _related_by_default(dag: DAG, loadings: set[tuple[str, str]]) -> Iterator[tuple[str, str]]:
+def _numbered(dag: DAG) -> set[str]:
+    """The nodes that have a number other than 0 on some edge."""
+    return {end for edge in dag.all_edges if edge.known.number for end in edge.ends}
+
+
+def _related_by_default(
+    dag: DAG, loadings: Set[tuple[str, str]], modelled: Set[str] = frozenset()
+) -> Iterator[tuple[str, str]]:
     """Unlinked pairs that sem() lets covary: first causes of one kind, and final effects.
 
-    `loadings` are the edges written with =~, which lavaan does not count as regressions.
+    `loadings` are the edges written with =~, which lavaan does not count as regressions. A measured
+    cause that is `modelled` gets only the covariances that are written.
     """
     slopes = [edge for edge in dag.edges if edge.ends not in loadings]
     causes, effects = {edge.source for edge in slopes}, {edge.target for edge in slopes}
     indicators = {indicator for _, indicator in loadings}
     linked = {link.ends for link in dag.bidirected}
-    for nodes in causes - dag.latent - effects, dag.latent - effects, effects - causes:
-        group = nodes - indicators
-        yield from (pair for pair in combinations(sorted(group), 2) if pair not in linked)
+    for nodes in causes - dag.latent - effects - modelled, dag.latent - effects, effects - causes:
+        group = sorted(nodes - indicators)
+        limits.refuse_above(limits.EDGES, math.comb(len(group), 2), "default covariances")
+        yield from (pair for pair in combinations(group, 2) if pair not in linked)
 
 
 def print_lavaan(dag: DAG) -> str:
@@ -163,7 +237,7 @@ def print_lavaan(dag: DAG) -> str:
 
     terms: dict[str, list[str]] = {f"{node} =~": [] for node in dag.nodes if node in dag.latent}
     # lavaan sets a latent node's scale by fixing its first loading at 1, unless that has NA*.
-    scaled = {end for edge in dag.all_edges if edge.known.number for end in edge.ends}
+    scaled = _numbered(dag)
     for edge in dag.edges:
         if edge.source in dag.latent:
             earlier = terms[f"{edge.source} =~"]
@@ -171,11 +245,13 @@ def print_lavaan(dag: DAG) -> str:
             earlier.append(f"NA*{edge.target}" if is_freed else term(edge, edge.target))
         else:
             terms.setdefault(f"{edge.target} ~", []).append(term(edge, edge.source))
+    for node in dag.latent - scaled:
+        if own := terms[f"{node} =~"]:
+            own[-1] += f"  {_ANY_SCALE}"
     for link in dag.bidirected:
         terms.setdefault(f"{link.source} ~~", []).append(term(link, link.target))
     loadings = {edge.ends for edge in dag.edges if edge.source in dag.latent}
-    for count, (first, second) in enumerate(_related_by_default(dag, loadings), 1):
-        limits.refuse_above(limits.EDGES, count, "covariances to fix at 0")
+    for first, second in _related_by_default(dag, loadings):
         terms.setdefault(f"{first} ~~", []).append(f"0*{second}")
     joined = {end for edge in dag.all_edges for end in edge.ends}
     terms |= {f"{node} ~~": [node] for node in dag.observed if node not in joined}

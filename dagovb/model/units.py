@@ -19,7 +19,9 @@ from dagovb.model.binary import sigmoid
 def stated_unit(dag: DAG, node: str) -> float | None:
     """The standard deviation of a latent node's noise, which for a root is that of the node."""
     if node not in dag.binary:
-        return dag.noise_sd(node)
+        # A number c on <-> adds |c| to the variance of both ends.
+        added = sum(abs(link.known.number or 0) for link in dag.bidirected if node in link.ends)
+        return (sd := dag.noise_sd(node)) and math.hypot(sd, math.sqrt(added))
     if dag.structure.parents[node]:
         return None  # its `noise_sd` is that of an index, and its share depends on its causes
     share = share_of_root(dag, node)

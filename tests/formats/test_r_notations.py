@@ -65,10 +65,9 @@ def test_lavaan_with_everything():
         ("y ~ 1/2*x", "constraint 1/2 on x"),
         ("y ~ x; y | t1", "threshold"),
         ("y ~ x; y ~~ 0*y", "variance of y"),
-        ("y ~ x + z", "would add others, such as x ~~ z"),
-        ("y ~ x; z ~ x", "such as y ~~ z"),
-        ("f =~ a + b; g =~ c + d", "such as f ~~ g"),
-        ("f =~ a + b; f + y ~ x", "such as f ~~ y"),
+        ("f =~ a + 0.5*b + c", r"loading of a on f is fixed too.*NA\*a"),
+        ("f =~ a; y ~ f", "a to measure f without error"),
+        ("f <~ a + b; y ~ f", "composite f"),
     ],
 )
 def test_what_a_dag_cannot_hold_is_named(text, remark):
@@ -126,7 +125,7 @@ def test_dagify_is_written_with_names_as_text():
 def test_lavaan_is_written_with_no_covariance_that_the_dag_lacks():
     dag = dv.parse("u [latent]  u -> {x y}  x -> y [0.4]  z -> x  w -> y  x <-> y  lone")
     assert to_text(dag, "lavaan").splitlines() == [
-        "u =~ x + y",
+        "u =~ x + y  # any scale",
         "y ~ 0.4*x + w",
         "x ~ z",
         "x ~~ y",
@@ -158,13 +157,43 @@ def test_writing_says_what_is_lost(notation, lost):
         ("u -> x  u -> y [0.5]  u -> w", "NA*x + 0.5*y + w"),
         ("u -> x [2]  u -> y  u -> w", "2.0*x + y + w"),
         ("z -> u [0.5]  u -> {x y w}", "NA*x + y + w"),
-        ("u -> {x y w}", "x + y + w"),  # lavaan needs some scale, and any will do
+        ("u -> {x y w}", "x + y + w  # any scale"),
     ],
 )
 def test_the_first_loading_is_freed_if_another_number_sets_the_scale(edges, loadings):
     dag = dv.parse(f"u [latent]  {edges}")
     assert to_text(dag, "lavaan").splitlines()[0] == f"u =~ {loadings}"
     assert dv.parse(to_text(dag, "lavaan")) == dag
+
+
+@pytest.mark.parametrize(
+    ("text", "graph"),
+    [
+        ("y ~ x + z", "{x z} -> y  x <-> z"),
+        ("y ~ x + z; x ~~ 0*z", "{x z} -> y"),
+        ("y ~ x + z + w; x ~~ z", "{x z w} -> y  x <-> z"),
+        ("y ~ x; z ~ x", "x -> {y z}  y <-> z"),
+        (
+            "f =~ a + b; g =~ c + d",
+            "{f g} [latent]  f -> a [1]  f -> b  g -> c [1]  g -> d  f <-> g",
+        ),
+        ("f =~ a + b; f + y ~ x", "f [latent]  f -> a [1]  f -> b  x -> {f y}  f <-> y"),
+        ("f =~ a + b; y ~ f + x", "f [latent]  f -> a [1]  f -> b  {f x} -> y"),
+        ("f =~ label*a; f =~ b", "f [latent]  f -> a [1]  f -> b"),
+        ("f =~ start(2)*a + b", "f [latent]  f -> a [2]  f -> b"),
+        ("f =~ NA*a + label*a + b", "f [latent]  f -> {a b}"),
+        ("f =~ NA*a + b; f ~~ 1*f", "f [latent, eps=1]  f -> a [+]  f -> b"),
+    ],
+)
+def test_lavaans_defaults_are_part_of_the_model(text, graph):
+    """The pairs and the fixed loadings are those that lavaanify() gives for sem()."""
+    assert dv.parse(text) == dv.parse(graph)
+
+
+def test_a_model_saved_by_0_2_0_gains_only_a_unit_for_its_latent_node():
+    saved = "u =~ x + y\ny ~ 0.4*x + w\nx ~ z\nx ~~ y\nw ~~ 0*z\nlone ~~ lone\n"
+    dag = dv.parse("u [latent]  u -> {x y}  x -> y [0.4]  z -> x  w -> y  x <-> y  lone")
+    assert dv.parse(saved) == dag.with_edge("u", "x", 1)
 
 
 def test_a_starting_value_is_no_coefficient():
