@@ -156,7 +156,7 @@ class Bounds(SampleResult, Tabulated):
     @cached_property
     def pressed(self) -> tuple[Assumption, ...]:
         """The active constraints: the signs and sizes without which the data would fit better."""
-        return tuple(self.what_if.active_constraints())
+        return tuple(self.what_if.active_constraints(self.alpha))
 
     @property
     def is_boundary_solution(self) -> bool:

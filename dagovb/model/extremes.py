@@ -58,7 +58,7 @@ class Extremes:
     def extreme(self, start: End, way: int, random: np.random.Generator) -> End:
         """The furthest value that a walk from `start`, or from any fresh start, reaches."""
         end, has_local_optima = self.walk(start, way), False
-        if len(self.problem.family.layout.free_variances):
+        if self.problem.observed is not None:
             end = self._other_roots(end, way, random)
         for distance in np.geomspace(0.001, 9, RESTARTS):
             fresh = self.problem.family.start(random)
@@ -110,7 +110,7 @@ class Extremes:
         if self._excess(point) > 0 and gain > self.precision:
             # That value was too far, but the fit stopped beyond the end. Try where it stopped.
             point = self._nearest_with(end.value + way * gain, point.theta, stall)
-            if self._excess(point) > 0 and self.problem.observed is None:
+            if self._excess(point) > 0 and self.allowance is None:
                 point = self.problem.solve(point.theta, stall)
         found = self._end_at(point)
         if self._excess(point) <= 0 and way * (found.value - end.value) > 10 * self.precision:
@@ -120,8 +120,9 @@ class Extremes:
     def _other_roots(self, end: End, way: int, random: np.random.Generator) -> End:
         """The end after fits from fresh starts that ask for no value of the quantity.
 
-        The equation for a free variance can be a quadratic with two admissible roots. Each is an
-        isolated model, which a fit that asks for any other value would miss.
+        The covariances are polynomials in the parameters, so the models that reproduce them can
+        come in separate pieces, as for the two signs of an edge or the two roots of a variance. A
+        piece may hold few values, and a fit that asks for any other would miss it.
         """
         for _ in range(2 * RESTARTS):
             if math.isinf(end.value):

@@ -162,6 +162,11 @@ def _active_constraints(fit: ModelFit) -> Iterator[Parameter]:
     point = Point(Problem(family, actual), theta)
     gradient: Array = point.residuals @ point.jacobian()
     is_stuck = np.where(gradient > 0, theta - family.low, family.high - theta) < 1e-6
+    # Linked noises are at their limit if some combination of them has no variance left.
+    variances, combinations = np.linalg.eigh(point.moments.noise)
+    is_used_up = (abs(combinations[:, variances < 1e-6]) > 1e-3).any(axis=1)
+    noises = family.layout.noises
+    is_stuck[noises] |= is_used_up & (gradient[noises] > 0)
     for place in np.argsort(-abs(gradient)):
         if (
             is_stuck[place]

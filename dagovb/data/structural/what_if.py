@@ -102,11 +102,16 @@ class WhatIf:
             self._assumption("missing arrow", p, self._widened(p, thorough=True)) for p in widest
         ]
 
-    def active_constraints(self) -> Iterator[Assumption]:
-        """The stated limits without which the data would be fitted better, each with that refit."""
+    def active_constraints(self, alpha: float) -> Iterator[Assumption]:
+        """The stated limits without which the data would be fitted better, each with that refit.
+
+        No sample matches an exact size, so such a size counts only if the test rejects.
+        """
         if self.fit.is_exact:
             return
         for parameter, value in self._at_limits(End(0, self.fit.point.theta)):
+            if parameter.low == parameter.high and self.fit.test.p_value >= alpha:
+                continue
             refit = (
                 self.fit.relaxed(parameter.unlimited()) if parameter.kind != "noise" else self.fit
             )
@@ -205,9 +210,11 @@ class WhatIf:
             )
         a, b = edge
         self.model.study.stated.known(edge)
-        for name in ("edge", (a, b)), ("link", (a, b)), ("link", (b, a)):
-            if name in by_name:
-                return by_name[name]
+        keys = ("edge", (a, b)), ("link", (a, b)), ("link", (b, a))
+        if joining := [by_name[key] for key in keys if key in by_name]:
+            # Of an arrow and a link, take the one with a size. The effect's own arrow has none.
+            is_effect = (a, b) == (family.dag.treatment, family.dag.outcome)
+            return max(reversed(joining) if is_effect else joining, key=lambda p: p.stated.has_size)
         raise DagovbError(
             f"The DAG has no edge {a} → {b} between single columns or latent nodes. Add it first."
         )
