@@ -110,6 +110,14 @@ class Observed:
             covariance[noisy, noisy] += 1 - moments.theta[at.reliabilities]
         return np.asarray(covariance[self._square])
 
+    def discrepancy(self) -> float:
+        """Twice the normal log-likelihood lost for each row, if the metric is taken for the truth.
+
+        That is Σᵢ (λᵢ − 1 − log λᵢ), over the eigenvalues λ of metric⁻¹ × matrix (Bollen 1989).
+        """
+        excess = np.linalg.eigvalsh(self.whitener @ self.matrix @ self.whitener.T) - 1
+        return float(np.sum(excess - np.log1p(excess)))
+
     def residuals(self, moments: Moments) -> Floats:
         gap = self.whitener @ (self.implied(moments) - self.matrix) @ self.whitener.T
         return np.asarray(gap[self.first, self.second] * self.scale)
@@ -133,11 +141,17 @@ Restrictions = tuple[tuple[Quantity, float], ...]
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """The models of a `family` that reproduce what is `observed`, and obey the `restrictions`."""
+    """The models of a `family` that reproduce what is `observed`, and obey the `restrictions`.
+
+    `by_likelihood`, a model's discrepancy takes the place of its squared misfits, and those are
+    whitened by its own covariances. They then have the gradient of the discrepancy, and its
+    expected curvature, so that a Gauss–Newton step is a step of Fisher's scoring.
+    """
 
     family: Family
     observed: Observed | None = None
     restrictions: Restrictions = ()
+    by_likelihood: bool = False
 
     def pinned(self, quantity: Quantity, value: float) -> "Problem":
         """With the further restriction that the `quantity` has this `value`."""
@@ -159,9 +173,9 @@ class Problem:
 class Point:
     """A problem's residuals at one point. Those of the data come first, the restrictions last."""
 
-    def __init__(self, problem: Problem, theta: Floats, moments: Moments | None = None) -> None:
+    def __init__(self, problem: Problem, theta: Floats) -> None:
         self.problem, self.theta = problem, theta
-        self.moments = moments = moments or Moments(problem.family, theta)
+        self.moments = moments = Moments(problem.family, theta)
         at, strict = problem.family.layout, []
         if len(at.variances):
             nodes = at.source[at.variances]
@@ -169,9 +183,10 @@ class Point:
         if self._has_free_links:
             strict.append(np.minimum(self._noise_spectrum[0], 0))
         strict.append([quantity.value(moments) - value for quantity, value in problem.restrictions])
-        self.of_data = problem.observed.residuals(moments) if problem.observed else np.zeros(0)
-        self.residuals = np.concatenate([self.of_data, STRICTNESS * np.concatenate(strict)])
-        squares = float(self.residuals @ self.residuals)
+        penalties = STRICTNESS * np.concatenate(strict)
+        self._observed, self.of_data, misfit = _compared(problem, moments)
+        self.residuals = np.concatenate([self.of_data, penalties])
+        squares = misfit + float(penalties @ penalties)
         self.squares = squares if squares < math.inf else math.inf
 
     @property
@@ -181,7 +196,7 @@ class Point:
     def jacobian(self) -> Floats:
         moments, problem, at = self.moments, self.problem, self.problem.family.layout
         size = len(self.theta)
-        rows = [problem.observed.slopes(moments) if problem.observed else np.zeros((0, size))]
+        rows = [self._observed.slopes(moments) if self._observed else np.zeros((0, size))]
         if len(at.variances):
             nodes, variances = at.source[at.variances], self.theta[at.variances]
             u, v = moments.derivative_factors(np.eye(len(moments.total))[nodes])
@@ -212,3 +227,17 @@ class Point:
         values, vectors = np.linalg.eigh(np.nan_to_num(self.moments.noise[linked][:, linked]))
         # A bias can have a pole just beyond a singular matrix, nearer than the solver's tolerance.
         return values - (0 if self.problem.observed else _MARGIN), vectors
+
+
+def _compared(problem: Problem, moments: Moments) -> tuple[Observed | None, Floats, float]:
+    """The data in the metric that the problem asks for, the residuals from them, and the misfit."""
+    if (observed := problem.observed) is None:
+        return None, np.zeros(0), 0.0
+    if not problem.by_likelihood:
+        residuals = observed.residuals(moments)
+        return observed, residuals, float(residuals @ residuals)
+    try:
+        whitened = Observed(observed.places, observed.matrix, observed.implied(moments))
+        return whitened, whitened.residuals(moments), whitened.discrepancy()
+    except np.linalg.LinAlgError:  # the model's covariances are impossible
+        return observed, observed.residuals(moments), math.inf

@@ -18,7 +18,7 @@ from dagovb.data.structural.path_model import PathModel
 from dagovb.graph.dag import DAG
 from dagovb.graph.edge import Edge
 from dagovb.model.family import Parameter
-from dagovb.model.problem import STARTS, Observed, Point, Problem
+from dagovb.model.problem import STARTS, Point, Problem
 
 Key = tuple[str, tuple[str, str]]
 """A parameter's kind and its two ends."""
@@ -158,8 +158,7 @@ def _smaller(whole: PathModel, joint: set[str]) -> PathModel:
 def _active_constraints(fit: ModelFit) -> Iterator[Parameter]:
     """The parameters that sit on a limit, beyond which the likelihood would be higher."""
     family, theta = fit.family, fit.point.theta
-    actual = Observed(fit.observed.places, fit.covariances.matrix, fit.observed.matrix)
-    point = Point(Problem(family, actual), theta)
+    point = Point(Problem(family, fit.actual), theta)
     gradient: Array = point.residuals @ point.jacobian()
     is_stuck = np.where(gradient > 0, theta - family.low, family.high - theta) < 1e-6
     # Linked noises are at their limit if some combination of them has no variance left.

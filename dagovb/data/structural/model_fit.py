@@ -9,7 +9,7 @@ import numpy as np
 
 from dagovb.data.sample.column_values import Array
 from dagovb.data.structural.covariances import Covariances
-from dagovb.data.structural.likelihood import discrepancy, most_likely
+from dagovb.data.structural.likelihood import most_likely
 from dagovb.errors import DagovbError
 from dagovb.model.extremes import End, Extremes
 from dagovb.model.family import Family, Parameter
@@ -80,6 +80,11 @@ class ModelFit:
         assert self.problem.observed is not None
         return self.problem.observed
 
+    @cached_property
+    def actual(self) -> Observed:
+        """The data's own covariances, in the metric of the fitted ones."""
+        return Observed(self.observed.places, self.covariances.matrix, self.observed.matrix)
+
     def relaxed(self, parameter: Parameter) -> "ModelFit":
         """The fit with new limits on one parameter, or with one more."""
         family = self.family.with_parameter(parameter)
@@ -88,7 +93,7 @@ class ModelFit:
     @cached_property
     def discrepancy(self) -> float:
         """Twice the log-likelihood lost for each row, against the data's own covariances."""
-        return discrepancy(self.observed.whitener, self.covariances.matrix)
+        return self.actual.discrepancy()
 
     @property
     def is_exact(self) -> bool:
@@ -103,8 +108,7 @@ class ModelFit:
         if self.is_exact:
             df = self._restrictions(self.family.low < self.family.high)
             return FitTest(0.0, (df, groups - 1), 1.0, 0.0, df)
-        actual = Observed(self.observed.places, self.covariances.matrix, self.observed.matrix)
-        gap, misfits = actual.residuals(self.point.moments), self._possible_misfits()
+        gap, misfits = self.actual.residuals(self.point.moments), self._possible_misfits()
         if not misfits.size:  # a curved edge of the model, such as a product that can't be negative
             misfits = gap[:, None] / np.linalg.norm(gap)
         spread = self.covariances.spread_around(self.observed.matrix, misfits)
@@ -134,7 +138,7 @@ class ModelFit:
         return search.extreme(start, -1, random), search.extreme(start, 1, random)
 
     def interval(
-        self, quantity: Quantity, ends: tuple[End, End], alpha: float, driver: str
+        self, quantity: Quantity, ends: tuple[End, End], alpha: float, driver: str | None
     ) -> tuple[tuple[float, float], bool]:
         """A confidence interval around `ends`, and whether the quantity is weakly identified.
 
@@ -152,17 +156,18 @@ class ModelFit:
             df * float(fdtri(df, groups - 1, 1 - alpha)) * groups / (groups - 1)
             for df in (1, restrictions + 1)
         )
-        usual = self._within(quantity, ends, narrow)
+        usual = self._within(self.problem, quantity, ends, narrow)
         if not restrictions or usual == (-math.inf, math.inf):
             return usual, False
-        safe = self._within(quantity, ends, wide)
+        # So far from the fit, squares in its metric would understate the distance to a model.
+        safe = self._within(replace(self.problem, by_likelihood=True), quantity, ends, wide)
         widths = usual[1] - usual[0], safe[1] - safe[0]
         is_weak = sum(map(math.isinf, safe)) > sum(map(math.isinf, usual))
         is_weak |= widths[1] > _NEARLY_LINEAR * math.sqrt(wide / narrow) * widths[0]
         return safe if is_weak else usual, is_weak
 
     def _within(
-        self, quantity: Quantity, ends: tuple[End, End], critical: float
+        self, problem: Problem, quantity: Quantity, ends: tuple[End, End], critical: float
     ) -> tuple[float, float]:
         """The values in models whose distance from the fit sampling error could explain."""
         spread = self.covariances.spread
@@ -174,7 +179,7 @@ class ModelFit:
             return critical * float(gap @ spread @ gap) / squares if squares > EXACT else typical
 
         step, random = math.sqrt(typical), np.random.default_rng(2)
-        search = Extremes(self.problem, quantity, step / 1000, step, allowance=allowance)
+        search = Extremes(problem, quantity, step / 1000, step, allowance=allowance)
         low, high = (
             end.value if math.isinf(end.value) else search.extreme(end, way, random).value
             for end, way in zip(ends, (-1, 1), strict=True)

@@ -16,7 +16,7 @@ from dagovb.errors import DagovbError
 from dagovb.graph.weight import Weight
 from dagovb.model.extremes import End, Extremes
 from dagovb.model.family import LEAST_NOISE, Parameter
-from dagovb.model.problem import EffectOf, Observed, Point, Problem, SizeOf
+from dagovb.model.problem import EffectOf, Point, Problem, SizeOf
 
 _COARSE = 1e-3  # standard deviations
 _MOST_ARROWS, _MOST_REPAIRS = 5, 16
@@ -126,8 +126,8 @@ class WhatIf:
             return []
         # A score test for every arrow at once picks the few that are worth fitting.
         family = replace(fit.family, parameters=(*fit.family.parameters, *arrows))
-        observed = Observed(fit.observed.places, fit.covariances.matrix, fit.observed.matrix)
-        point = Point(Problem(family, observed), np.append(fit.point.theta, np.zeros(len(arrows))))
+        theta = np.append(fit.point.theta, np.zeros(len(arrows)))
+        point = Point(Problem(family, fit.actual), theta)
         jacobian, inside = (
             point.jacobian(),
             (family.low < point.theta) & (point.theta < family.high),
