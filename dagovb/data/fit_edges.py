@@ -104,6 +104,23 @@ class FittedEdges(SampleResult):
         return stated.replace(edges=edges, bidirected=links, nodes=nodes)
 
     @cached_property
+    def asymmetric(self) -> tuple[FittedEdge, ...]:
+        """The edges whose interval comes from a test, as the standard error would mislead."""
+        kinds = {"→": "edge", "↔": "link"}
+        return tuple(
+            edge
+            for edge in self.edges
+            if self._value(kinds[edge.arrow], edge.source, edge.target).interval and edge.se > 0
+        )
+
+    @cached_property
+    def unimposed_noises(self) -> tuple[str, ...]:
+        """The children of latent nodes whose stated noise gave way to the data's variance."""
+        stated, parents = self.stated, self.stated.structure.parents
+        children = (v for v in stated.observed if not stated.latent.isdisjoint(parents[v]))
+        return tuple(v for v in children if stated.noise_sd(v))
+
+    @cached_property
     def on_index(self) -> frozenset[str]:
         """The nodes marked binary, on whose edges a number would be read as log-odds."""
         return self.stated.binary & self.study.nodes.graph.binary
@@ -177,22 +194,22 @@ class FittedEdges(SampleResult):
         return self.found.values.get((kind, ends), _UNKNOWN)
 
     def _fitted(self, kind: str, edge: Edge, a: str, b: str) -> FittedEdge:
-        value, se = self._value(kind, a, b)
+        value, se, interval = self._value(kind, a, b)
         sample, column = self.sample, self.model.columns.get(a)
         if sample.cluster_count == 2 or (column and sample.hides_noise_of(column)):
-            se = math.nan
+            se, interval = math.nan, None
         causes = len(self.model.dag.structure.parents.get(b, ()))
         df = self._df if sample.clusters else self._df - causes
         margin = critical_t(max(df, 1), self.alpha / 2) * se
+        low, high = interval or (value - margin, value + margin)
         stated = edge.known.sign_only if edge.target in self.on_index else edge.known
         unit = 1.0
         if stated.standardised:
             sds = [self.found.latent_sds.get(end) or self.model.sd(end) for end in (a, b)]
             unit = sds[1] * sds[0] ** (-1 if kind == "edge" else 1)
-        is_opposed = value + margin < stated.low * unit or value - margin > stated.high * unit
+        is_opposed = high < stated.low * unit or low > stated.high * unit
         is_opposed &= self.study.unordered.isdisjoint(edge.ends)
         arrow = "→" if kind == "edge" else "↔"
-        low, high = value - margin, value + margin
         return FittedEdge(a, arrow, b, value, se, low, high, edge.weight, bool(is_opposed))
 
     def _numbered(self, kind: str, edge: Edge, is_statable: bool) -> Edge:

@@ -20,17 +20,26 @@ def fitted_edges(result: FittedEdges) -> list[Block]:
     pinned = [edge for edge in result.edges if not math.isnan(edge.estimate)]
     found = f"The data pin down {len(pinned):,} of {count(len(result.edges), 'coefficient')}."
     first, second = (_test(result), found) if result.contradicted else (found, _test(result))
-    rows = [[_name(e), number(e.estimate), error_cell(e.se)] for e in pinned[:_MOST_ROWS]]
     notes = _notes(result)
     return [
         Answer(first),
         second,
-        *([Table(["edge", "coefficient", "(SE)"], rows)] if rows else []),
+        *([_table(result, pinned[:_MOST_ROWS])] if pinned else []),
         *(["to_frame() has the rest."] if pinned[_MOST_ROWS:] else []),
         *([Bullets(notes)] if notes else []),
         study_notes(result.study, result.sample),
         *sample_notes(result.sample),
     ]
+
+
+def _table(result: FittedEdges, edges: list[FittedEdge]) -> Table:
+    heading = ["edge", "coefficient", "(SE)"]
+    rows = [[_name(edge), number(edge.estimate), error_cell(edge.se)] for edge in edges]
+    if result.asymmetric:
+        heading.append(f"{100 * (1 - result.alpha):g}% interval")
+        for row, edge in zip(rows, edges, strict=True):
+            row.append(f"{number(edge.low)} to {number(edge.high)}" if edge.se > 0 else "")
+    return Table(heading, rows)
 
 
 def _name(edge: FittedEdge) -> str:
@@ -60,6 +69,11 @@ def _notes(result: FittedEdges) -> list[str]:
         "The fit pressed against what is stated of {}, so that was not imposed.": [
             (" → " if kind == "edge" else " ↔ ").join(ends) for kind, ends in found.released
         ],
+        "Faint links make the standard error misleading for {}, so the interval comes from a "
+        "test. Report that.": [_name(edge) for edge in result.asymmetric],
+        "The noise of {} is fitted, and what is stated of it is not imposed.": (
+            result.unimposed_noises
+        ),
         "Not pinned down, and left as stated: {}.": [
             _name(edge) for edge in result.edges if math.isnan(edge.estimate)
         ],

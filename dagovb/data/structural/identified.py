@@ -7,31 +7,35 @@ parents. The other equations are fitted together, in a model of only those nodes
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
 
 from dagovb.data.sample.column_values import Array
+from dagovb.data.structural.delta_method import DeltaMethod
 from dagovb.data.structural.indicators import is_unoriented, is_well_measured
 from dagovb.data.structural.model_fit import ModelFit
 from dagovb.data.structural.path_model import PathModel
 from dagovb.graph.dag import DAG
 from dagovb.graph.edge import Edge
+from dagovb.model.extremes import End
 from dagovb.model.family import Parameter
-from dagovb.model.problem import STARTS, Point, Problem
+from dagovb.model.problem import STARTS, EntryOf, Point, Problem
 
 Key = tuple[str, tuple[str, str]]
 """A parameter's kind and its two ends."""
 
-_NO_RANK = 1e-6
+_SLIGHT = 0.1
 _SAME = 1e-4  # standard deviations
 
 
 class Pinned(NamedTuple):
-    """In the data's own units."""
+    """In the data's own units. It has an `interval` of its own if the `se` would mislead."""
 
     value: float
     se: float = math.nan
+    interval: tuple[float, float] | None = None
 
 
 @dataclass
@@ -80,17 +84,10 @@ def _jointly(whole: PathModel, joint: set[str]) -> Identified:
         fit = fit.relaxed(stated[0].unlimited())
 
     family, moments = fit.family, fit.point.moments
-    free = family.low < family.high
-    left, sizes, right = np.linalg.svd(fit.point.jacobian()[:, free], full_matrices=False)
-    left, sizes, right = left[:, sizes > _NO_RANK], sizes[sizes > _NO_RANK], right[sizes > _NO_RANK]
-    slopes = moments.by_parameter(np.eye(len(free)))[:, free]
-    along = slopes @ right.T
-    # Near the fit, a value is pinned if it stays put in every direction that the data can't see.
-    is_local = np.linalg.norm(slopes - along @ right, axis=1) < _SAME
-    influence = along / sizes @ left[: len(fit.point.of_data)].T
-    errors = np.sqrt((influence @ fit.covariances.spread * influence).sum(axis=1).clip(0))
+    near = DeltaMethod(fit)
+    weak = near.weakly_identified()
 
-    # Far from it, there may be other solutions. One is always there: a latent node turned around.
+    # Far from the fit, there may be other solutions. One is always there: a latent node turned around.
     unoriented = [
         v
         for v in family.nodes
@@ -98,20 +95,23 @@ def _jointly(whole: PathModel, joint: set[str]) -> Identified:
         and is_unoriented([p for p in family.parameters if _is_edge_of(p, v)])
     ]
     turns = np.array([any(_is_edge_of(p, v) for v in unoriented) for p in family.parameters])
-    is_global = np.ones(len(free), bool)
+    is_global = np.ones(len(family.parameters), bool)
     random = np.random.default_rng(1)
     for other in [] if is_well_measured(family) else fit.problem.fits(random, STARTS // 2):
         if other.is_possible:
             ours, theirs = moments.entries, other.moments.entries
             is_global &= abs(np.where(turns, abs(ours) - abs(theirs), ours - theirs)) < _SAME
 
-    values, is_known = dict[Key, Pinned](), is_local & is_global
+    values, is_known = dict[Key, Pinned](), near.is_pinned & is_global
     for place in np.flatnonzero(is_known & ~turns).tolist():
         kind, (a, b) = key = family.parameters[place].key
         unit = family.units[b] * family.units[a] ** (-1 if kind == "edge" else 1)
         if b in joint and kind in ("edge", "link", "noise"):
-            error = errors[place] if free[place] else math.nan
-            values[key] = Pinned(float(moments.entries[place] * unit), float(error * unit))
+            has_error = kind != "noise" and family.low[place] < family.high[place]
+            error, interval = float(near.errors[place]) if has_error else math.nan, None
+            if has_error and b in weak and (ends := _by_test(fit, place, error, whole.study.alpha)):
+                interval = ends[0] * unit, ends[1] * unit
+            values[key] = Pinned(float(moments.entries[place] * unit), error * unit, interval)
     for v in whole.dag.noisy & set(family.nodes):
         if not whole.dag.structure.parents[v]:  # it was regressed on the other roots
             place = [p.key for p in family.parameters].index(("reliability", (v, v)))
@@ -124,6 +124,17 @@ def _jointly(whole: PathModel, joint: set[str]) -> Identified:
     latent = part.dag.latent.intersection(family.nodes)
     latent_sds = {v: float(sds[family.index[v]] * family.units[v]) for v in latent}
     return Identified(values, tuple(unoriented), tuple(released), latent_sds=latent_sds)
+
+
+def _by_test(fit: ModelFit, place: int, error: float, alpha: float) -> tuple[float, float] | None:
+    """An entry's interval from inverting a test, as in `bounds`, unless that from its `error` is
+    much the same.
+    """
+    here = End(float(fit.point.moments.entries[place]), fit.point.theta)
+    (low, high), _ = fit.interval(EntryOf(place), (here, here), alpha, None, restarts=False)
+    margin = NormalDist().inv_cdf(1 - alpha / 2) * error
+    sides = here.value - low, high - here.value
+    return None if all(abs(side - margin) < _SLIGHT * margin for side in sides) else (low, high)
 
 
 def _is_edge_of(parameter: Parameter, node: str) -> bool:

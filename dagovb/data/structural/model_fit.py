@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -138,7 +138,13 @@ class ModelFit:
         return search.extreme(start, -1, random), search.extreme(start, 1, random)
 
     def interval(
-        self, quantity: Quantity, ends: tuple[End, End], alpha: float, driver: str | None
+        self,
+        quantity: Quantity,
+        ends: tuple[End, End],
+        alpha: float,
+        driver: str | None,
+        *,
+        restarts: bool = True,
     ) -> tuple[tuple[float, float], bool]:
         """A confidence interval around `ends`, and whether the quantity is weakly identified.
 
@@ -156,18 +162,24 @@ class ModelFit:
             df * float(fdtri(df, groups - 1, 1 - alpha)) * groups / (groups - 1)
             for df in (1, restrictions + 1)
         )
-        usual = self._within(self.problem, quantity, ends, narrow)
+        usual = self._within(self.problem, quantity, ends, narrow, restarts)
         if not restrictions or usual == (-math.inf, math.inf):
             return usual, False
         # So far from the fit, squares in its metric would understate the distance to a model.
-        safe = self._within(replace(self.problem, by_likelihood=True), quantity, ends, wide)
+        likelihood = replace(self.problem, by_likelihood=True)
+        safe = self._within(likelihood, quantity, ends, wide, restarts)
         widths = usual[1] - usual[0], safe[1] - safe[0]
         is_weak = sum(map(math.isinf, safe)) > sum(map(math.isinf, usual))
         is_weak |= widths[1] > _NEARLY_LINEAR * math.sqrt(wide / narrow) * widths[0]
         return safe if is_weak else usual, is_weak
 
     def _within(
-        self, problem: Problem, quantity: Quantity, ends: tuple[End, End], critical: float
+        self,
+        problem: Problem,
+        quantity: Quantity,
+        ends: tuple[End, End],
+        critical: float,
+        restarts: bool,
     ) -> tuple[float, float]:
         """The values in models whose distance from the fit sampling error could explain."""
         spread = self.covariances.spread
@@ -180,8 +192,9 @@ class ModelFit:
 
         step, random = math.sqrt(typical), np.random.default_rng(2)
         search = Extremes(problem, quantity, step / 1000, step, allowance=allowance)
+        reach = partial(search.extreme, random=random) if restarts else search.walk
         low, high = (
-            end.value if math.isinf(end.value) else search.extreme(end, way, random).value
+            end.value if math.isinf(end.value) else reach(end, way).value
             for end, way in zip(ends, (-1, 1), strict=True)
         )
         return min(low, ends[0].value), max(high, ends[1].value)
