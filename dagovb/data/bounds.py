@@ -128,7 +128,7 @@ class Bounds(SampleResult, Tabulated):
 
     @property
     def test(self) -> FitTest:
-        return self.model_fit.test
+        return self.model.tested.fit.test
 
     @property
     def p_value(self) -> float:
@@ -156,7 +156,7 @@ class Bounds(SampleResult, Tabulated):
     @cached_property
     def pressed(self) -> tuple[Assumption, ...]:
         """The active constraints: the signs and sizes without which the data would fit better."""
-        return tuple(self.what_if.active_constraints(self.alpha))
+        return tuple(self.what_if.active_constraints(with_exact=self.contradicted))
 
     @property
     def is_boundary_solution(self) -> bool:

@@ -82,7 +82,9 @@ class FittedEdges(SampleResult):
         nodes = {v: stated.attributes_of(v) for v in stated.nodes}
         edges = [self._numbered("edge", e, e.target not in self.on_index) for e in stated.edges]
         links = [self._numbered("link", e, e.ends not in self.oversized) for e in stated.bidirected]
-        for node in stated.binary - self.study.nodes.graph.binary:
+        in_data = self.study.nodes.graph.binary
+        numbered = {edge.target for edge in edges if edge.known.number}
+        for node in (stated.binary - in_data) | (numbered & in_data - stated.binary):
             nodes[node] |= {"kind": "linear", "share": None}
         for link in links:  # a number c on <-> adds |c| to the variance of both ends
             for end in link.ends:
@@ -158,7 +160,7 @@ class FittedEdges(SampleResult):
     def test(self) -> FitTest | None:
         """The test of the whole DAG. None if it has more nodes or edges than that allows."""
         try:
-            return self.model.fit.test
+            return self.model.tested.fit.test
         except limits.TooMany:
             return None
 

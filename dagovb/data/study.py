@@ -12,6 +12,7 @@ from dagovb.data.matching.node_columns import Columns, NodeColumns
 from dagovb.data.sample.common_sample import Sample, SampleOptions, common_sample
 from dagovb.data.sample.inference import as_alpha
 from dagovb.data.sample.published_table import as_square, rows_like
+from dagovb.data.sample.rounding import Rounding
 from dagovb.data.sample.variables import as_numeric, as_treatment
 from dagovb.errors import DagovbError
 from dagovb.graph.dag import DAG
@@ -27,7 +28,8 @@ class Study:
     """One matching of `nodes` to columns, one set of rows, and the options.
 
     `target` is None where the whole graph is in question. `controls` are those that the user named
-    or marked, if any. For a published table, `published` is the number of observations.
+    or marked, if any. For a published table, `published` is the number of observations, and
+    `rounding` is the error in its digits.
     `kept_for` fixes the nodes whose missing values cost rows, which are otherwise worked out.
     """
 
@@ -41,6 +43,7 @@ class Study:
     asked_method: str | None = None
     instrument: str | None = None
     published: int | None = None
+    rounding: Rounding | None = None
     kept_for: Set[str] | None = None
 
     @classmethod
@@ -68,13 +71,17 @@ class Study:
             target, marked = asked.target, asked.controls(controls)
             named = marked if marked or controls is not None else None
         held, options = as_names(background), SampleOptions(treated, weights, se, cluster)
+        rounding = None
         if n is not None:
-            n, data = whole_number("n", n, 3), _made_up_rows(dag, data, columns, held, options)
+            n = whole_number("n", n, 3)
+            data, rounding = _made_up_rows(dag, data, columns, held, options)
             options = SampleOptions(se="classical")
         nodes = NodeColumns(dag, data, columns, made_up=n is not None)
         nodes.refuse_as_background(held)
         alpha = as_alpha(alpha)
-        return cls(nodes, data, held, options, alpha, target, named, method, instrument, n)
+        return cls(
+            nodes, data, held, options, alpha, target, named, method, instrument, n, rounding
+        )
 
     @property
     def stated(self) -> DAG:
@@ -169,11 +176,12 @@ def _made_up_rows(
     columns: Columns | None,
     background: tuple[str, ...],
     options: SampleOptions,
-) -> pd.DataFrame:
+) -> tuple[pd.DataFrame, Rounding]:
     if options != SampleOptions():
         raise DagovbError(
             "A table has no rows to weight, cluster or recode. Leave out those options."
         )
     square = as_square(table)
     named = NodeColumns(dag, square, columns).terms.values()
-    return rows_like(square, [*(term for terms in named for term in terms), *background])
+    made_up = rows_like(square, [*(term for terms in named for term in terms), *background])
+    return made_up, Rounding.of(square.to_numpy())

@@ -59,7 +59,7 @@ class Extremes:
         """The furthest value that a walk from `start`, or from any fresh start, reaches."""
         end, has_local_optima = self.walk(start, way), False
         if self.problem.observed is not None:
-            end = self._other_roots(end, way, random)
+            end = self._other_roots(end, way)
         for distance in np.geomspace(0.001, 9, RESTARTS):
             fresh = self.problem.family.start(random)
             end, ended_elsewhere = self._restart(end, way, distance, fresh, stall=0.03)
@@ -117,17 +117,16 @@ class Extremes:
             return self.walk(found, way), True
         return end, gain < -0.01
 
-    def _other_roots(self, end: End, way: int, random: np.random.Generator) -> End:
+    def _other_roots(self, end: End, way: int) -> End:
         """The end after fits from fresh starts that ask for no value of the quantity.
 
         The covariances are polynomials in the parameters, so the models that reproduce them can
         come in separate pieces, as for the two signs of an edge or the two roots of a variance. A
         piece may hold few values, and a fit that asks for any other would miss it.
         """
-        for _ in range(2 * RESTARTS):
-            if math.isinf(end.value):
-                break
-            root = self._end_at(self.problem.solve(self.problem.family.start(random)))
+        if math.isinf(end.value):
+            return end
+        for root in map(self._end_at, self.problem.roots):
             if (distance := way * (root.value - end.value)) > 10 * self.precision:
                 end = self._restart(end, way, distance, root.theta, stall=0.01)[0]
         return end

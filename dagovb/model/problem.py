@@ -169,6 +169,12 @@ class Problem:
             found.append(self.solve(self.family.start(random)))
         return sorted(found, key=lambda point: point.squares)
 
+    @cached_property
+    def roots(self) -> list["Point"]:
+        """Where fresh starts lead, which may be to separate pieces of the possible models."""
+        random = np.random.default_rng(0)
+        return [self.solve(self.family.start(random), 0.01) for _ in range(2 * STARTS)]
+
 
 class Point:
     """A problem's residuals at one point. Those of the data come first, the restrictions last."""

@@ -12,10 +12,9 @@ from dagovb.wording.regression_notes import p_value, sample_notes
 
 if TYPE_CHECKING:
     from dagovb.data.bounds import Bounds, SimpleEstimate
-    from dagovb.data.sample.common_sample import Sample
     from dagovb.data.structural.model_fit import FitTest
+    from dagovb.data.structural.path_model import PathModel
     from dagovb.data.structural.what_if import Assumption
-    from dagovb.data.study import Study
 
 _MOST_ARROWS = 3
 
@@ -30,7 +29,7 @@ def bounds(result: Bounds, *, with_fit: bool = True) -> list[Block]:
         blocks += _rests_on(result)
     return [
         *blocks,
-        *filter(None, [_disagreement(result), study_notes(result.study, result.sample)]),
+        *filter(None, [_disagreement(result), model_notes(result.model)]),
         *_sample(result),
     ]
 
@@ -133,6 +132,8 @@ def _p(value: float) -> str:
 
 
 def _fit(result: Bounds) -> str:
+    if not result.model_fit.is_exact and not result.test.df:
+        return "The DAG could fit other covariances as well as these, so this is no test of it."
     if not result.model_fit.is_exact:
         return f"The data do not contradict the DAG ({fit_test(result.test)})."
     if result.test.df:
@@ -222,8 +223,15 @@ def _disagreement(result: Bounds) -> str:
     )
 
 
-def study_notes(study: Study, sample: Sample) -> str:
+def model_notes(model: PathModel) -> str:
+    study, sample = model.study, model.sample
     sentences = ["This assumes that effects are linear, and the same for everyone."]
+    for what, edges in ("fit", model.added), ("test", model.excused):
+        if edges:
+            sentences.append(
+                f"The {what} allows for {listing([' '.join(edge) for edge in edges], most=4)}, "
+                "which the curve of a binary variable's probability can mimic."
+            )
     if study.background:
         sentences.append(f"Held fixed throughout: {listing(study.background)}.")
     if unordered := study.unordered - study.set_aside:

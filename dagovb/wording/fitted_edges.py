@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from dagovb.render.blocks import Answer, Block, Bullets, Table
 from dagovb.render.phrases import count, listing, number
-from dagovb.wording.effect_bounds import fit_test, study_notes
+from dagovb.wording.effect_bounds import fit_test, model_notes
 from dagovb.wording.regression_notes import error_cell, sample_notes
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ def fitted_edges(result: FittedEdges) -> list[Block]:
         *([_table(result, pinned[:_MOST_ROWS])] if pinned else []),
         *(["to_frame() has the rest."] if pinned[_MOST_ROWS:] else []),
         *([Bullets(notes)] if notes else []),
-        study_notes(result.study, result.sample),
+        model_notes(result.model),
         *sample_notes(result.sample),
     ]
 

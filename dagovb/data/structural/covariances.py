@@ -9,8 +9,10 @@ import numpy as np
 
 from dagovb.data.ols.regression import Specification, regress_all
 from dagovb.data.sample.common_sample import Sample
+from dagovb.data.sample.rounding import Rounding
 from dagovb.data.sample.variables import Variable
 from dagovb.errors import DagovbError
+from dagovb.model.problem import upper_triangle
 from dagovb.model.solver import Floats
 from dagovb.render.phrases import listing
 
@@ -24,7 +26,8 @@ class Covariances:
 
     `kept` is the share of each column's variance that the background leaves, and `df` the rows less
     the coefficients that it uses up. Of those, `nested` are effects within clusters. `rows` are in
-    standard deviations, so that their weighted mean products are the `matrix`.
+    standard deviations, so that their weighted mean products are the `matrix`. A published table
+    also has `rounding`.
     """
 
     names: tuple[str, ...]
@@ -35,6 +38,7 @@ class Covariances:
     sample: Sample
     rows: tuple[Floats, ...]
     nested: int
+    rounding: Rounding | None = None
 
     @classmethod
     def of_sample(
@@ -66,6 +70,12 @@ class Covariances:
         kept = np.minimum(squares / before * lost_df, 1)
         return cls(names, correlations, sds * lost_df**0.5, kept, df, sample, tuple(rows), nested)
 
+    def with_rounding(self, rounding: Rounding, made_up: Floats) -> "Covariances":
+        """The `made_up` rows have a table's columns, of which ours are combinations."""
+        scale = np.sqrt(rounding.table.diagonal())
+        weights = np.linalg.lstsq(made_up / scale, np.transpose(self.rows), None)[0].T / scale
+        return replace(self, rounding=rounding.combined(weights))
+
     @property
     def n(self) -> int:
         return self.sample.observations
@@ -80,16 +90,19 @@ class Covariances:
         at = [self.names.index(name) for name in names]
         rows = tuple(self.rows[place] for place in at)
         matrix, sds, kept = self.matrix[np.ix_(at, at)], self.sds[at], self.kept[at]
-        return replace(self, names=tuple(names), matrix=matrix, sds=sds, kept=kept, rows=rows)
+        rounding = self.rounding and self.rounding.combined(np.eye(len(self.names))[at])
+        some = replace(self, names=tuple(names), matrix=matrix, sds=sds, kept=kept, rows=rows)
+        return replace(some, rounding=rounding)
 
-    @property
+    @cached_property
     def spread(self) -> Floats:
         """The sampling covariance of the whitened misfits that `Observed` gives.
 
         With S = LLᵀ the sample's matrix and z = L⁻¹ × a row, those are the means of zᵢzⱼ for i < j,
         and of (zᵢ² − 1)/√2. For normal rows each has a variance of 1/n, and they are uncorrelated.
         """
-        return self._moments[:-1, :-1]
+        rounded = self._rounding_errors(self.matrix)
+        return self._moments[:-1, :-1] + rounded @ rounded.T
 
     def spread_around(self, fitted: Floats, directions: Floats) -> Floats:
         """The sampling covariance of some combinations of the misfits, if `fitted` is the truth.
@@ -103,18 +116,26 @@ class Covariances:
         keeps a chance misfit from coming with too small a variance.
         """
         if self.is_normal:
-            return directions.T @ directions / self.df
-        first, second = np.triu_indices(len(self.names))
-        scale = np.where(first == second, 0.5**0.5, 1)[:, None]
+            rounded = directions.T @ self._rounding_errors(fitted)
+            return directions.T @ directions / self.df + rounded @ rounded.T
+        first, second, scale = upper_triangle(len(self.names))
         halves = np.zeros((directions.shape[1], *fitted.shape))
-        halves[:, first, second] = (directions * scale).T
+        halves[:, first, second] = directions.T * scale
         in_fitted = halves + halves.transpose(0, 2, 1)  # F, for each combination
         change = np.linalg.solve(np.linalg.cholesky(fitted), np.linalg.cholesky(self.matrix))  # C
         in_sample = change.T @ in_fitted @ change  # G
-        on_products = in_sample[:, first, second].T * scale
+        on_products = (in_sample[:, first, second] * scale).T
         on_constant = (in_sample - in_fitted).trace(axis1=1, axis2=2) / 2
         loadings = np.vstack([on_products, on_constant])
         return np.asarray(loadings.T @ self._moments @ loadings)
+
+    def _rounding_errors(self, metric: Floats) -> Floats:
+        """The part of each source of rounding in the misfits, which are whitened by `metric`."""
+        first, second, scale = upper_triangle(len(self.names))
+        if self.rounding is None:
+            return np.zeros((len(scale), 0))
+        whitener = np.linalg.inv(np.linalg.cholesky(metric))
+        return self.rounding.errors(whitener[first] * scale[:, None], whitener[second])
 
     @cached_property
     def _moments(self) -> Floats:
@@ -150,7 +171,14 @@ class Covariances:
         inverse, df = np.linalg.inv(self.matrix[np.ix_(xs, xs)]), self.df - len(xs)
         (slopes, noise), sample = self.regression(outcome, causes), self.sample
         if self.is_normal:
-            return np.sqrt(inverse.diagonal() * noise / df)
+            variances = inverse.diagonal() * noise / df
+            if self.rounding:  # a slope moves by the covariance of (S⁻¹x)ᵢ with the residual
+                columns = np.eye(len(self.names))
+                residual = columns[[y]] - slopes @ columns[xs]
+                variances += (self.rounding.errors(inverse @ columns[xs], residual) ** 2).sum(
+                    axis=1
+                )
+            return np.asarray(np.sqrt(variances))
         rows, weights = [self.rows[place] for place in (*xs, y)], sample.row_weights
 
         def blocks() -> Iterator[tuple[slice, Floats]]:

@@ -15,7 +15,7 @@ import numpy as np
 from dagovb.data.sample.column_values import Array
 from dagovb.data.structural.delta_method import DeltaMethod
 from dagovb.data.structural.indicators import is_unoriented, is_well_measured
-from dagovb.data.structural.model_fit import ModelFit
+from dagovb.data.structural.model_fit import ModelFit, joint_nodes
 from dagovb.data.structural.path_model import PathModel
 from dagovb.graph.dag import DAG
 from dagovb.graph.edge import Edge
@@ -56,12 +56,9 @@ class Identified:
 
 def identified(whole: PathModel) -> Identified:
     covariances, model = whole.covariances, whole.dag
-    parents, sds = (
-        model.structure.parents,
-        dict(zip(covariances.names, covariances.sds, strict=True)),
-    )
-    unseen = (parents.keys() - sds.keys()) | model.noisy
-    joint = {v for v in model.nodes if v in unseen or not unseen.isdisjoint(parents[v])}
+    parents = model.structure.parents
+    sds = dict(zip(covariances.names, covariances.sds, strict=True))
+    joint = joint_nodes(model, sds)
     found = _jointly(whole, joint) if joint & sds.keys() else Identified()
     for node in sds.keys() - joint:
         causes = sorted(parents[node])
@@ -87,7 +84,7 @@ def _jointly(whole: PathModel, joint: set[str]) -> Identified:
     near = DeltaMethod(fit)
     weak = near.weakly_identified()
 
-    # Far from the fit, there may be other solutions. One is always there: a latent node turned around.
+    # Far from the fit, there may be other solutions. One is a latent node turned around.
     unoriented = [
         v
         for v in family.nodes

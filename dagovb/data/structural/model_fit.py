@@ -1,6 +1,7 @@
 """The model nearest to the data, the test of its fit, and what it leaves open about a quantity."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import NamedTuple
@@ -11,6 +12,7 @@ from dagovb.data.sample.column_values import Array
 from dagovb.data.structural.covariances import Covariances
 from dagovb.data.structural.likelihood import most_likely
 from dagovb.errors import DagovbError
+from dagovb.graph.dag import DAG
 from dagovb.model.extremes import End, Extremes
 from dagovb.model.family import Family, Parameter
 from dagovb.model.problem import Observed, Point, Problem, Quantity
@@ -229,13 +231,19 @@ class ModelFit:
         """
         dag, measured = self.family.dag, set(self.covariances.names)
         parents = dag.structure.parents
-        unseen = (parents.keys() - measured) | dag.noisy
-        joint = {v for v in self.family.nodes if v in unseen or unseen & parents[v].keys()}
+        joint = joint_nodes(dag, measured).intersection(self.family.nodes)
         size = len(joint & measured)
         causes = len({u for v in joint for u in parents[v]} & measured - joint)
         own = np.array([p.ends[1] in joint and p.low < p.high for p in self.family.parameters])
         count = self._restrictions(own, size * (size + 1) // 2 + size * causes) if size else 0
         return min(count, size + causes)
+
+
+def joint_nodes(dag: DAG, measured: Iterable[str]) -> set[str]:
+    """The nodes whose equations hold something unmeasured, and so must be fitted together."""
+    parents = dag.structure.parents
+    unseen = (parents.keys() - measured) | dag.noisy
+    return {v for v in dag.nodes if v in unseen or not unseen.isdisjoint(parents[v])}
 
 
 def _with_regressions_settled(family: Family, covariances: Covariances) -> Family:

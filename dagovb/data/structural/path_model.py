@@ -1,21 +1,24 @@
 """A study as a linear path model: one node for each column, and their covariances."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import combinations, product
+from itertools import combinations, filterfalse, product
 
 from dagovb import limits
 from dagovb.data.sample.common_sample import Sample
 from dagovb.data.sample.variables import Variable
 from dagovb.data.structural.covariances import Covariances
-from dagovb.data.structural.model_fit import ModelFit
+from dagovb.data.structural.curvature import ApparentEdge, apparent_edges, with_edges
+from dagovb.data.structural.model_fit import ModelFit, joint_nodes
 from dagovb.data.study import Study
 from dagovb.errors import DagovbError
 from dagovb.graph.dag import DAG
 from dagovb.graph.edge import Edge
 from dagovb.graph.weight import range_text
 from dagovb.model.family import Family, Parameter
+from dagovb.model.units import stated_unit
+from dagovb.reasoning.question import refuse_misclassified
 from dagovb.render.phrases import listing
 
 _TOO_LARGE = "Move the controls that the treatment does not affect to background=."
@@ -28,6 +31,9 @@ class PathModel:
 
     In it, a node of several columns has become one node for each, named in `parts`. A node that has
     no order has lost its signs, and one that is absent or set aside is latent.
+
+    Binary nodes give rise to apparent edges. Those that could mislead the fit are `added` to `dag`,
+    and the rest are only `excused` in the test.
     """
 
     study: Study
@@ -35,6 +41,8 @@ class PathModel:
     covariances: Covariances
     parts: Mapping[str, tuple[str, ...]]
     columns: Mapping[str, Variable]
+    added: tuple[ApparentEdge, ...]
+    excused: tuple[ApparentEdge, ...]
 
     @classmethod
     def of(cls, study: Study) -> "PathModel":
@@ -46,6 +54,7 @@ class PathModel:
         used = sorted(nodes.terms.keys() - stated.selected - study.set_aside)
         if not used:
             raise nodes.lacking(sorted(nodes.absent) or stated.nodes)
+        refuse_misclassified(nodes.graph, used)
         sample = study.sample_of(used)
         if study.target:
             study.refuse_labelled_ends(sample)
@@ -61,9 +70,15 @@ class PathModel:
         parts = {node: names(node) for node in used}
         columns = {name: c for v in used for name, c in zip(parts[v], dummies[v], strict=True)}
         covariances = Covariances.of_sample(sample, columns, study.background)
+        if study.rounding:
+            covariances = covariances.with_rounding(study.rounding, study.data.to_numpy())
         _refuse_unusable_sizes(study)
-        model = _one_node_per_column(_as_imposed(study), parts, study.unordered, covariances)
-        return cls(study, model, covariances, parts, columns)
+        imposed = _as_imposed(study)
+        added, excused = _apparent_edges(study, imposed, used)
+        model = _one_node_per_column(
+            with_edges(imposed, added), parts, study.unordered, covariances
+        )
+        return cls(study, model, covariances, parts, columns, added, excused)
 
     @property
     def sample(self) -> Sample:
@@ -96,6 +111,16 @@ class PathModel:
     def fit(self) -> ModelFit:
         return ModelFit.of(self.family(), self.covariances)
 
+    @cached_property
+    def tested(self) -> "PathModel":
+        """The model whose fit tests the DAG."""
+        if not self.excused:
+            return self
+        study, added = self.study, (*self.added, *self.excused)
+        lenient = with_edges(_as_imposed(study), added)
+        model = _one_node_per_column(lenient, self.parts, study.unordered, self.covariances)
+        return replace(self, dag=model, added=added, excused=())
+
     def sd(self, node: str) -> float:
         """That of a node's column, or 1 for a latent node."""
         names = self.covariances.names
@@ -124,6 +149,26 @@ def _as_imposed(study: Study) -> DAG:
     for vector in sorted(unused & study.nodes.vectors):
         dag = _projected_out(dag, vector)
     return dag
+
+
+def _apparent_edges(
+    study: Study, dag: DAG, measured: Sequence[str]
+) -> tuple[tuple[ApparentEdge, ...], tuple[ApparentEdge, ...]]:
+    """Those that could mislead the fit, and the rest.
+
+    An equation with nothing unmeasured is a regression, whatever the other equations are. But its
+    slope is an average effect only with the earlier causes held fixed, and the effect needs that.
+    """
+    joint = joint_nodes(dag, measured)
+    carriers = study.question.carriers if study.target else set()
+
+    def misleads(edge: ApparentEdge) -> bool:
+        is_control = edge.arrow == "→" and edge.source in measured and edge.target in carriers
+        return is_control or not joint.isdisjoint(edge.remainders)
+
+    binary, has_background = study.nodes.graph.binary, bool(study.background)
+    found = list(apparent_edges(dag, binary, has_background=has_background))
+    return tuple(filter(misleads, found)), tuple(filterfalse(misleads, found))
 
 
 def _projected_out(dag: DAG, node: str) -> DAG:
@@ -169,6 +214,22 @@ def _refuse_unusable_sizes(study: Study) -> None:
                 f"The size of {edge.source} → {edge.target} is on the scale of a logistic or "
                 "threshold index, which covariances don't have. State it with std=, or as a sign."
             )
+        is_unmarked = "kind" not in dag.attributes_of(edge.target)
+        is_binary = edge.target in nodes.graph.binary and edge in dag.edges
+        if is_binary and is_unmarked and not _only_sets_a_unit(dag, edge):
+            raise DagovbError(
+                f"{edge.target!r} has two values, so the size of {edge.source} → {edge.target} "
+                "could be in log-odds, which covariances don't have. If it is a change in "
+                f"probability, give {edge.target} kind=linear. Or else state it with std=."
+            )
+
+
+def _only_sets_a_unit(dag: DAG, arrow: Edge) -> bool:
+    """Whether this is the one raw size of a latent node that has no other unit."""
+    source = arrow.source
+    own = (edge.known for edge in dag.all_edges if source in edge.ends)
+    raw = [weight for weight in own if weight.has_size and not weight.standardised]
+    return source in dag.latent and len(raw) == 1 and not stated_unit(dag, source)
 
 
 def _one_node_per_column(

@@ -102,22 +102,22 @@ class WhatIf:
             self._assumption("missing arrow", p, self._widened(p, thorough=True)) for p in widest
         ]
 
-    def active_constraints(self, alpha: float) -> Iterator[Assumption]:
+    def active_constraints(self, *, with_exact: bool) -> Iterator[Assumption]:
         """The stated limits without which the data would be fitted better, each with that refit.
 
-        No sample matches an exact size, so such a size counts only if the test rejects.
+        No sample matches an exact size, so `with_exact` is for when the test has rejected.
         """
         if self.fit.is_exact:
             return
         for parameter, value in self._at_limits(End(0, self.fit.point.theta)):
-            if parameter.low == parameter.high and self.fit.test.p_value >= alpha:
+            if parameter.low == parameter.high and not with_exact:
                 continue
             refit = (
                 self.fit.relaxed(parameter.unlimited()) if parameter.kind != "noise" else self.fit
             )
             if (self.fit.discrepancy - refit.discrepancy) * self.fit.covariances.n > 0.01:
                 limit = self._limit(parameter, value, refit.ends(self.effect))
-                yield limit._replace(p_value=refit.test.p_value)
+                yield limit._replace(p_value=self._p_value(parameter.unlimited(), refit))
 
     def repairs(self) -> list[Assumption]:
         """The missing arrows that would improve the fit most, each with its refit."""
@@ -144,7 +144,7 @@ class WhatIf:
         }
         return [
             self._assumption("missing arrow", arrow, refit.ends(self.effect))._replace(
-                p_value=refit.test.p_value
+                p_value=self._p_value(arrow, refit)
             )
             for arrow, refit in sorted(
                 refits.items(), key=lambda item: round(item[1].discrepancy, 7)
@@ -195,6 +195,11 @@ class WhatIf:
         limits = self.model.stated(stated, stated.low), self.model.stated(stated, stated.high)
         tipping = None if tipping is None else self.model.stated(stated, tipping)
         return Profile(_edge(stated), stated.standardised, limits, sizes, lower, upper, tipping)
+
+    def _p_value(self, parameter: Parameter, refit: ModelFit) -> float:
+        """That of the DAG with this parameter, whose fit is `refit`."""
+        tested = self.model.tested.fit.relaxed(parameter) if self.model.excused else refit
+        return tested.test.p_value
 
     def _parameter(self, edge: object) -> Parameter:
         family = self.fit.family
