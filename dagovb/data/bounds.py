@@ -85,7 +85,7 @@ class Bounds(SampleResult, Tabulated):
                 f"A linear model can miss {study.question} here. {claim.reason.why} estimate gives "
                 "what still holds."
             )
-        fit = ModelFit.of(model.family(), model.covariances)
+        fit = model.fit
         return cls(
             model, model.sample, fit, fit.ends(EffectOf.of(study.question.target, fit.family))
         )
@@ -129,7 +129,7 @@ class Bounds(SampleResult, Tabulated):
 
     @property
     def test(self) -> FitTest:
-        return self.model_fit.test
+        return self.model.tested.fit.test
 
     @property
     def p_value(self) -> float:
@@ -157,7 +157,7 @@ class Bounds(SampleResult, Tabulated):
     @cached_property
     def pressed(self) -> tuple[Assumption, ...]:
         """The active constraints: the signs and sizes without which the data would fit better."""
-        return tuple(self.what_if.active_constraints())
+        return tuple(self.what_if.active_constraints(with_exact=self.contradicted))
 
     @property
     def is_boundary_solution(self) -> bool:

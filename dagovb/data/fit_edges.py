@@ -14,7 +14,7 @@ from dagovb.data.sample.common_sample import Sample, SampleResult
 from dagovb.data.sample.inference import critical_t
 from dagovb.data.sample.variables import weighted_mean
 from dagovb.data.structural.identified import Identified, Pinned, identified
-from dagovb.data.structural.model_fit import FitTest, ModelFit
+from dagovb.data.structural.model_fit import FitTest
 from dagovb.data.structural.path_model import PathModel
 from dagovb.data.study import Study
 from dagovb.formats import to_text
@@ -82,7 +82,9 @@ class FittedEdges(SampleResult):
         nodes = {v: stated.attributes_of(v) for v in stated.nodes}
         edges = [self._numbered("edge", e, e.target not in self.on_index) for e in stated.edges]
         links = [self._numbered("link", e, e.ends not in self.oversized) for e in stated.bidirected]
-        for node in stated.binary - self.study.nodes.graph.binary:
+        in_data = self.study.nodes.graph.binary
+        numbered = {edge.target for edge in edges if edge.known.number}
+        for node in (stated.binary - in_data) | (numbered & in_data - stated.binary):
             nodes[node] |= {"kind": "linear", "share": None}
         for link in links:  # a number c on <-> adds |c| to the variance of both ends
             for end in link.ends:
@@ -102,6 +104,23 @@ class FittedEdges(SampleResult):
         for node in stated.nodes:
             nodes[node] |= self._equation(node, intercepts[node], noises[node])
         return stated.replace(edges=edges, bidirected=links, nodes=nodes)
+
+    @cached_property
+    def asymmetric(self) -> tuple[FittedEdge, ...]:
+        """The edges whose interval comes from a test, as the standard error would mislead."""
+        kinds = {"→": "edge", "↔": "link"}
+        return tuple(
+            edge
+            for edge in self.edges
+            if self._value(kinds[edge.arrow], edge.source, edge.target).interval and edge.se > 0
+        )
+
+    @cached_property
+    def unimposed_noises(self) -> tuple[str, ...]:
+        """The children of latent nodes whose stated noise gave way to the data's variance."""
+        stated, parents = self.stated, self.stated.structure.parents
+        children = (v for v in stated.observed if not stated.latent.isdisjoint(parents[v]))
+        return tuple(v for v in children if stated.noise_sd(v))
 
     @cached_property
     def on_index(self) -> frozenset[str]:
@@ -141,10 +160,9 @@ class FittedEdges(SampleResult):
     def test(self) -> FitTest | None:
         """The test of the whole DAG. None if it has more nodes or edges than that allows."""
         try:
-            family = self.model.family()
+            return self.model.tested.fit.test
         except limits.TooMany:
             return None
-        return ModelFit.of(family, self.model.covariances).test
 
     @property
     def p_value(self) -> float | None:
@@ -178,22 +196,22 @@ class FittedEdges(SampleResult):
         return self.found.values.get((kind, ends), _UNKNOWN)
 
     def _fitted(self, kind: str, edge: Edge, a: str, b: str) -> FittedEdge:
-        value, se = self._value(kind, a, b)
+        value, se, interval = self._value(kind, a, b)
         sample, column = self.sample, self.model.columns.get(a)
         if sample.cluster_count == 2 or (column and sample.hides_noise_of(column)):
-            se = math.nan
+            se, interval = math.nan, None
         causes = len(self.model.dag.structure.parents.get(b, ()))
         df = self._df if sample.clusters else self._df - causes
         margin = critical_t(max(df, 1), self.alpha / 2) * se
+        low, high = interval or (value - margin, value + margin)
         stated = edge.known.sign_only if edge.target in self.on_index else edge.known
         unit = 1.0
         if stated.standardised:
             sds = [self.found.latent_sds.get(end) or self.model.sd(end) for end in (a, b)]
             unit = sds[1] * sds[0] ** (-1 if kind == "edge" else 1)
-        is_opposed = value + margin < stated.low * unit or value - margin > stated.high * unit
+        is_opposed = high < stated.low * unit or low > stated.high * unit
         is_opposed &= self.study.unordered.isdisjoint(edge.ends)
         arrow = "→" if kind == "edge" else "↔"
-        low, high = value - margin, value + margin
         return FittedEdge(a, arrow, b, value, se, low, high, edge.weight, bool(is_opposed))
 
     def _numbered(self, kind: str, edge: Edge, is_statable: bool) -> Edge:

@@ -8,10 +8,11 @@ negative eigenvalue; and that any quantity which has been restricted to a value 
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from typing import NamedTuple, Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 
 from dagovb.model.family import Family
 from dagovb.model.moments import Moments
@@ -58,6 +59,18 @@ class EffectOf(NamedTuple):
         return moments.by_parameter(slopes)
 
 
+class EntryOf(NamedTuple):
+    """A parameter as it stands in the model's matrices, which is in the family's units."""
+
+    place: int
+
+    def value(self, moments: Moments) -> float:
+        return float(moments.entries[self.place])
+
+    def slopes(self, moments: Moments) -> Floats:
+        return moments.by_parameter(np.eye(1, len(moments.theta), self.place).ravel())
+
+
 class SizeOf(NamedTuple):
     """One of the parameters."""
 
@@ -70,6 +83,13 @@ class SizeOf(NamedTuple):
         return np.eye(1, len(moments.theta), self.place).ravel()
 
 
+@cache
+def upper_triangle(size: int) -> tuple[NDArray[np.intp], NDArray[np.intp], Floats]:
+    """The rows and columns of its cells, and their weights in χ²: 1, or 1/√2 on the diagonal."""
+    first, second = np.triu_indices(size)
+    return first, second, np.where(first == second, math.sqrt(0.5), 1)
+
+
 class Observed:
     """Covariances to reproduce: `matrix`, of the nodes at `places`.
 
@@ -79,8 +99,7 @@ class Observed:
     def __init__(self, places: Iterable[int], matrix: Floats, metric: Floats) -> None:
         self.places, self.matrix = np.array(list(places)), matrix
         self.whitener = np.linalg.inv(np.linalg.cholesky(metric))
-        self.first, self.second = np.triu_indices(len(matrix))
-        self.scale = np.where(self.first == self.second, math.sqrt(0.5), 1)
+        self.first, self.second, self.scale = upper_triangle(len(matrix))
         self._square = np.ix_(self.places, self.places)
 
     def implied(self, moments: Moments) -> Floats:
@@ -90,6 +109,14 @@ class Observed:
             covariance, noisy = covariance.copy(), at.source[at.reliabilities]
             covariance[noisy, noisy] += 1 - moments.theta[at.reliabilities]
         return np.asarray(covariance[self._square])
+
+    def discrepancy(self) -> float:
+        """Twice the normal log-likelihood lost for each row, if the metric is taken for the truth.
+
+        That is Σᵢ (λᵢ − 1 − log λᵢ), over the eigenvalues λ of metric⁻¹ × matrix (Bollen 1989).
+        """
+        excess = np.linalg.eigvalsh(self.whitener @ self.matrix @ self.whitener.T) - 1
+        return float(np.sum(excess - np.log1p(excess)))
 
     def residuals(self, moments: Moments) -> Floats:
         gap = self.whitener @ (self.implied(moments) - self.matrix) @ self.whitener.T
@@ -114,11 +141,17 @@ Restrictions = tuple[tuple[Quantity, float], ...]
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """The models of a `family` that reproduce what is `observed`, and obey the `restrictions`."""
+    """The models of a `family` that reproduce what is `observed`, and obey the `restrictions`.
+
+    `by_likelihood`, a model's discrepancy takes the place of its squared misfits, and those are
+    whitened by its own covariances. They then have the gradient of the discrepancy, and its
+    expected curvature, so that a Gauss–Newton step is a step of Fisher's scoring.
+    """
 
     family: Family
     observed: Observed | None = None
     restrictions: Restrictions = ()
+    by_likelihood: bool = False
 
     def pinned(self, quantity: Quantity, value: float) -> "Problem":
         """With the further restriction that the `quantity` has this `value`."""
@@ -129,14 +162,18 @@ class Problem:
         start = np.append(start, np.zeros(len(self.family.parameters) - len(start)))
         return minimise(partial(Point, self), start, self.family.low, self.family.high, stall)
 
-    def fits(
-        self, random: np.random.Generator, enough: int = 1, most: int | None = None
-    ) -> list["Point"]:
+    def fits(self, random: np.random.Generator, enough: int = 1) -> list["Point"]:
         """Solutions from fresh starts, the best first. It stops once `enough` are possible."""
         found: list[Point] = []
-        while len(found) < (most or STARTS) and sum(point.is_possible for point in found) < enough:
+        while len(found) < STARTS and sum(point.is_possible for point in found) < enough:
             found.append(self.solve(self.family.start(random)))
         return sorted(found, key=lambda point: point.squares)
+
+    @cached_property
+    def roots(self) -> list["Point"]:
+        """Where fresh starts lead, which may be to separate pieces of the possible models."""
+        random = np.random.default_rng(0)
+        return [self.solve(self.family.start(random), 0.01) for _ in range(2 * STARTS)]
 
 
 class Point:
@@ -152,9 +189,10 @@ class Point:
         if self._has_free_links:
             strict.append(np.minimum(self._noise_spectrum[0], 0))
         strict.append([quantity.value(moments) - value for quantity, value in problem.restrictions])
-        self.of_data = problem.observed.residuals(moments) if problem.observed else np.zeros(0)
-        self.residuals = np.concatenate([self.of_data, STRICTNESS * np.concatenate(strict)])
-        squares = float(self.residuals @ self.residuals)
+        penalties = STRICTNESS * np.concatenate(strict)
+        self._observed, self.of_data, misfit = _compared(problem, moments)
+        self.residuals = np.concatenate([self.of_data, penalties])
+        squares = misfit + float(penalties @ penalties)
         self.squares = squares if squares < math.inf else math.inf
 
     @property
@@ -164,7 +202,7 @@ class Point:
     def jacobian(self) -> Floats:
         moments, problem, at = self.moments, self.problem, self.problem.family.layout
         size = len(self.theta)
-        rows = [problem.observed.slopes(moments) if problem.observed else np.zeros((0, size))]
+        rows = [self._observed.slopes(moments) if self._observed else np.zeros((0, size))]
         if len(at.variances):
             nodes, variances = at.source[at.variances], self.theta[at.variances]
             u, v = moments.derivative_factors(np.eye(len(moments.total))[nodes])
@@ -195,3 +233,17 @@ class Point:
         values, vectors = np.linalg.eigh(np.nan_to_num(self.moments.noise[linked][:, linked]))
         # A bias can have a pole just beyond a singular matrix, nearer than the solver's tolerance.
         return values - (0 if self.problem.observed else _MARGIN), vectors
+
+
+def _compared(problem: Problem, moments: Moments) -> tuple[Observed | None, Floats, float]:
+    """The data in the metric that the problem asks for, the residuals from them, and the misfit."""
+    if (observed := problem.observed) is None:
+        return None, np.zeros(0), 0.0
+    if not problem.by_likelihood:
+        residuals = observed.residuals(moments)
+        return observed, residuals, float(residuals @ residuals)
+    try:
+        whitened = Observed(observed.places, observed.matrix, observed.implied(moments))
+        return whitened, whitened.residuals(moments), whitened.discrepancy()
+    except np.linalg.LinAlgError:  # the model's covariances are impossible
+        return observed, observed.residuals(moments), math.inf

@@ -1,32 +1,42 @@
 """The model nearest to the data, the test of its fit, and what it leaves open about a quantity."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
 
 from dagovb.data.sample.column_values import Array
 from dagovb.data.structural.covariances import Covariances
+from dagovb.data.structural.likelihood import most_likely
 from dagovb.errors import DagovbError
+from dagovb.graph.dag import DAG
 from dagovb.model.extremes import End, Extremes
 from dagovb.model.family import Family, Parameter
 from dagovb.model.problem import Observed, Point, Problem, Quantity
 from dagovb.model.solver import EXACT, Floats
 
-_REWEIGHTINGS = 30
+_MOST_ROUNDS = 30
 _NO_RANK = 1e-7
 _NEARLY_LINEAR = 1.2
 _FEWEST_GROUPS = 2.0
 
 
 class FitTest(NamedTuple):
-    """The likelihood-ratio χ², scaled to allow for non-normal rows (Satorra and Bentler 1994)."""
+    """The test of a model's `df` restrictions. `chi_squared` is the likelihood ratio, unscaled.
+
+    That has a χ² distribution only for many independent, normal rows. So the test divides the
+    misfit by its expected value in rows like these (Satorra and Bentler 1994). The `p_value` is the
+    tail beyond that `statistic` of an F distribution, with the degrees of freedom `f_df`.
+    """
 
     statistic: float
-    df: int
+    f_df: tuple[float, float]
     p_value: float
+    chi_squared: float
+    df: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,28 +51,13 @@ class ModelFit:
 
     @classmethod
     def of(cls, family: Family, covariances: Covariances, near: Floats | None = None) -> "ModelFit":
-        """The best of many fresh starts, or of a few and the start `near`."""
+        """The best fit from many fresh starts, or from a few and the start `near`."""
         whole, family = family, _with_regressions_settled(family, covariances)
-        places, matrix = [family.index[name] for name in covariances.names], covariances.matrix
-        observed, random = Observed(places, matrix, matrix), np.random.default_rng(0)
-        problem = Problem(family, observed)
-        point = problem.solve(near) if near is not None else None
-        if point is None or not point.is_possible:
-            found = [
-                *problem.fits(random, most=None if point is None else 3),
-                *filter(None, [point]),
-            ]
-            point = min(found, key=lambda point: point.squares)
-        # Weighting by the fitted covariances, again and again, maximises the likelihood.
-        metric = matrix
-        for _ in range(_REWEIGHTINGS * (not point.is_possible)):
-            implied = observed.implied(point.moments)
-            if abs(implied - metric).max() < 1e-5 or np.linalg.eigvalsh(implied)[0] < 1e-10:
-                break
-            metric = implied
-            point = Problem(family, Observed(places, matrix, metric)).solve(point.theta, stall=1e-7)
+        places, metric = [family.index[name] for name in covariances.names], covariances.matrix
+        observed = Observed(places, metric, metric)
+        point = Point(Problem(family, observed), most_likely(family, observed, near))
         # The data may have pulled a latent variance a little off. A few rounds let it back.
-        for _ in range(_REWEIGHTINGS):
+        for _ in range(_MOST_ROUNDS):
             if point.is_possible:
                 return cls(covariances, Point(replace(point.problem, family=whole), point.theta))
             implied = observed.implied(point.moments)
@@ -87,6 +82,11 @@ class ModelFit:
         assert self.problem.observed is not None
         return self.problem.observed
 
+    @cached_property
+    def actual(self) -> Observed:
+        """The data's own covariances, in the metric of the fitted ones."""
+        return Observed(self.observed.places, self.covariances.matrix, self.observed.matrix)
+
     def relaxed(self, parameter: Parameter) -> "ModelFit":
         """The fit with new limits on one parameter, or with one more."""
         family = self.family.with_parameter(parameter)
@@ -95,8 +95,7 @@ class ModelFit:
     @cached_property
     def discrepancy(self) -> float:
         """Twice the log-likelihood lost for each row, against the data's own covariances."""
-        ratios = np.linalg.eigvals(np.linalg.solve(self.observed.matrix, self.covariances.matrix))
-        return max(float(np.sum(ratios.real - 1 - np.log(ratios.real))), 0)
+        return self.actual.discrepancy()
 
     @property
     def is_exact(self) -> bool:
@@ -107,25 +106,32 @@ class ModelFit:
         """A limit that the fit presses against counts as one more restriction."""
         from scipy.special import fdtrc
 
+        groups = self._groups(None)
         if self.is_exact:
-            return FitTest(0.0, self._restrictions(self.family.low < self.family.high), 1.0)
-        theta, jacobian = self.point.theta, self.point.jacobian()
-        inside = (self.family.low < theta) & (theta < self.family.high)
-        axes, sizes, _ = np.linalg.svd(jacobian[:, inside])
-        beyond = axes[: len(self.point.of_data), np.count_nonzero(sizes > _NO_RANK) :]
-        axes, sizes, _ = np.linalg.svd(beyond, full_matrices=False)
-        misfits = axes[:, sizes > 0.01]
-        actual = Observed(self.observed.places, self.covariances.matrix, self.observed.matrix)
-        gap = actual.residuals(self.point.moments)
+            df = self._restrictions(self.family.low < self.family.high)
+            return FitTest(0.0, (df, groups - 1), 1.0, 0.0, df)
+        gap, misfits = self.actual.residuals(self.point.moments), self._possible_misfits()
         if not misfits.size:  # a curved edge of the model, such as a product that can't be negative
             misfits = gap[:, None] / np.linalg.norm(gap)
         spread = self.covariances.spread_around(self.observed.matrix, misfits)
-        df, total = len(spread), max(spread.trace(), EXACT)
+        total = max(spread.trace(), EXACT)
         # Satterthwaite's degrees of freedom allow for unequal variances among the misfits.
-        effective_df, groups = total**2 / max((spread**2).sum(), EXACT**2), self._groups(None)
+        f_df = float(total**2 / max((spread**2).sum(), EXACT**2)), groups - 1
         # The two agree for a small misfit. For a gross one, only the second keeps up with `spread`.
         ratio = float(max(self.discrepancy, float(gap @ gap)) / total * (groups - 1) / groups)
-        return FitTest(df * ratio, df, float(fdtrc(effective_df, groups - 1, ratio)))
+        unscaled = (self.covariances.df + 1) * self.discrepancy
+        return FitTest(ratio, f_df, float(fdtrc(*f_df, ratio)), unscaled, len(spread))
+
+    def _possible_misfits(self) -> Floats:
+        """An orthonormal basis of the changes in the covariances that the model can't follow."""
+        from scipy.linalg import null_space
+
+        theta, count = self.point.theta, len(self.point.of_data)
+        slopes = self.point.jacobian()[:, (self.family.low < theta) & (theta < self.family.high)]
+        of_data, strict = slopes[:count], slopes[count:]
+        moves = of_data @ null_space(strict, _NO_RANK) if strict.any() else of_data
+        axes, sizes, _ = np.linalg.svd(moves)
+        return np.asarray(axes[:, np.count_nonzero(sizes > _NO_RANK) :])
 
     def ends(self, quantity: Quantity) -> tuple[End, End]:
         """The least and the greatest value in the models that reproduce the fitted covariances."""
@@ -134,7 +140,13 @@ class ModelFit:
         return search.extreme(start, -1, random), search.extreme(start, 1, random)
 
     def interval(
-        self, quantity: Quantity, ends: tuple[End, End], alpha: float, driver: str
+        self,
+        quantity: Quantity,
+        ends: tuple[End, End],
+        alpha: float,
+        driver: str | None,
+        *,
+        restarts: bool = True,
     ) -> tuple[tuple[float, float], bool]:
         """A confidence interval around `ends`, and whether the quantity is weakly identified.
 
@@ -152,17 +164,24 @@ class ModelFit:
             df * float(fdtri(df, groups - 1, 1 - alpha)) * groups / (groups - 1)
             for df in (1, restrictions + 1)
         )
-        usual = self._within(quantity, ends, narrow)
+        usual = self._within(self.problem, quantity, ends, narrow, restarts)
         if not restrictions or usual == (-math.inf, math.inf):
             return usual, False
-        safe = self._within(quantity, ends, wide)
+        # So far from the fit, squares in its metric would understate the distance to a model.
+        likelihood = replace(self.problem, by_likelihood=True)
+        safe = self._within(likelihood, quantity, ends, wide, restarts)
         widths = usual[1] - usual[0], safe[1] - safe[0]
         is_weak = sum(map(math.isinf, safe)) > sum(map(math.isinf, usual))
         is_weak |= widths[1] > _NEARLY_LINEAR * math.sqrt(wide / narrow) * widths[0]
         return safe if is_weak else usual, is_weak
 
     def _within(
-        self, quantity: Quantity, ends: tuple[End, End], critical: float
+        self,
+        problem: Problem,
+        quantity: Quantity,
+        ends: tuple[End, End],
+        critical: float,
+        restarts: bool,
     ) -> tuple[float, float]:
         """The values in models whose distance from the fit sampling error could explain."""
         spread = self.covariances.spread
@@ -174,9 +193,10 @@ class ModelFit:
             return critical * float(gap @ spread @ gap) / squares if squares > EXACT else typical
 
         step, random = math.sqrt(typical), np.random.default_rng(2)
-        search = Extremes(self.problem, quantity, step / 1000, step, allowance=allowance)
+        search = Extremes(problem, quantity, step / 1000, step, allowance=allowance)
+        reach = partial(search.extreme, random=random) if restarts else search.walk
         low, high = (
-            end.value if math.isinf(end.value) else search.extreme(end, way, random).value
+            end.value if math.isinf(end.value) else reach(end, way).value
             for end, way in zip(ends, (-1, 1), strict=True)
         )
         return min(low, ends[0].value), max(high, ends[1].value)
@@ -205,15 +225,25 @@ class ModelFit:
 
         The likelihood factors, and every other equation is a regression, which can't be weakly
         identified. So a missing arrow elsewhere in the graph does not widen the interval.
+
+        At most one is counted for each column. The restrictions among k proxies grow as k², but
+        chance can pick only their k loadings.
         """
         dag, measured = self.family.dag, set(self.covariances.names)
         parents = dag.structure.parents
-        unseen = (parents.keys() - measured) | dag.noisy
-        joint = {v for v in self.family.nodes if v in unseen or unseen & parents[v].keys()}
+        joint = joint_nodes(dag, measured).intersection(self.family.nodes)
         size = len(joint & measured)
         causes = len({u for v in joint for u in parents[v]} & measured - joint)
         own = np.array([p.ends[1] in joint and p.low < p.high for p in self.family.parameters])
-        return self._restrictions(own, size * (size + 1) // 2 + size * causes) if size else 0
+        count = self._restrictions(own, size * (size + 1) // 2 + size * causes) if size else 0
+        return min(count, size + causes)
+
+
+def joint_nodes(dag: DAG, measured: Iterable[str]) -> set[str]:
+    """The nodes whose equations hold something unmeasured, and so must be fitted together."""
+    parents = dag.structure.parents
+    unseen = (parents.keys() - measured) | dag.noisy
+    return {v for v in dag.nodes if v in unseen or not unseen.isdisjoint(parents[v])}
 
 
 def _with_regressions_settled(family: Family, covariances: Covariances) -> Family:
