@@ -86,8 +86,11 @@ def parser() -> ArgumentParser:
     )  # fmt: skip
     _question(sub, controls=False)
     _covariances(sub)
+    _value(sub, "--route", "KIND", "give one kind of route alone, such as sizes or 'whole DAG'")
+    _names(sub, "--benchmark", "add the route that compares a confounder with these controls")
+    _value(sub, "--multiples", "K", "how many times as strong (default: 1)", type=float, nargs="+")
+    _out(sub, "a .png, .svg or .pdf file for a plot of the routes")
     _names(sub, "--plot", "plot the bounds against an edge (two names) or a reliability (one)")
-    _out(sub, "the .png, .svg or .pdf file for the plot")
     _regression(sub, errors=False)
 
     sub = command("sets", "list the minimal valid control sets", "college.dag --exclude ability")

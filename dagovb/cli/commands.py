@@ -54,14 +54,15 @@ def check(given: Namespace) -> int:
 
 
 def bounds(given: Namespace) -> None:
-    if bool(given.plot) != bool(given.out):
-        raise DagovbError("--plot names the edge and --out the file. Give both, or neither.")
+    if given.plot and not given.out:
+        raise DagovbError("--plot names the edge, and needs --out to name the file.")
     dag, data = _graph(given), _data(given)
     result = dv.bounds(dag, data, effect=given.effect, **_regression_options(given))
-    if given.plot:
+    if given.out:
         from dagovb.plots.canvas import save
 
-        edge = given.plot[0] if len(given.plot) == 1 else tuple(given.plot)
+        names = tuple(given.plot or ())
+        edge = names[0] if len(names) == 1 else names or None
         save(lambda ax: result.plot(edge, ax), given.out)
     _show(result, given.json)
     _save_table(result, given)
@@ -199,7 +200,7 @@ def _regression_options(given: Namespace) -> dict[str, Any]:
     names = "treated", "weights", "cluster", "se", "method", "scale", "background", "n", "alpha"
     options = {
         name: getattr(given, name, None)
-        for name in (*names, "base", "benchmark", "multiples", "r2_max")
+        for name in (*names, "base", "route", "benchmark", "multiples", "r2_max")
     }
     options["columns"] = columns or None
     return {name: value for name, value in options.items() if value is not None}

@@ -184,7 +184,7 @@ def sensitivity(
             "controls that determine it, or add rows."
         )
     bounds = tuple(
-        _bound(name, long, without, pair, alpha)
+        benchmark_bound(name, long, without, pair, alpha)
         for name, without in zip(others, reduced, strict=True)
         for pair in times
     )
@@ -192,7 +192,7 @@ def sensitivity(
     return Sensitivity(sample, long, alpha, bounds, r2_max, *_deltas(short, long, r2_max), held)
 
 
-def _bound(
+def benchmark_bound(
     name: str, long: Regression, without: Regression, times: tuple[float, float], alpha: float
 ) -> BenchmarkBound:
     if without.df_resid == long.df_resid:

@@ -110,6 +110,12 @@ class Study:
         coded = {self.stated.treatment} if self.options.treated is not None else set()
         return self.nodes.vectors | (self.nodes.uncoded - coded)
 
+    @property
+    def has_unit_variances(self) -> bool:
+        """Whether the treatment and the outcome have, as in a table of correlations."""
+        sample = self.sample_of(())
+        return all(abs(sample.centred(sample[end]).var() - 1) < 0.02 for end in self.ends())
+
     def choose(self, method: Method, *, smallest: bool = False) -> ControlChoice:
         if self.controls is not None:
             return Chooser(self.question, self.nodes, method).named(self.controls)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from dagovb.graph.weight import Weight
 from dagovb.render.blocks import Answer, Block, Bullets
-from dagovb.render.phrases import capital, given, listing, number, span
+from dagovb.render.phrases import MOST_NAMES, capital, given, listing, number, span
 from dagovb.wording.regression_notes import p_value, sample_notes
 
 if TYPE_CHECKING:
@@ -19,9 +19,8 @@ if TYPE_CHECKING:
 _MOST_ARROWS = 3
 
 
-def bounds(result: Bounds, *, with_fit: bool = True) -> list[Block]:
-    """Without the fit, it is for a screen on which other tests have rejected the DAG."""
-    first, *rest = _findings(result, with_fit)
+def bounds(result: Bounds) -> list[Block]:
+    first, *rest = _findings(result)
     blocks: list[Block] = [Answer(first), *rest]
     if result.contradicted:
         blocks += _repairs(result)
@@ -34,8 +33,12 @@ def bounds(result: Bounds, *, with_fit: bool = True) -> list[Block]:
     ]
 
 
-def paragraph(result: Bounds, *, with_fit: bool = True) -> str:
-    held = f", holding {listing(result.study.background)} fixed" if result.study.background else ""
+def paragraph(result: Bounds) -> str:
+    held = (
+        f", holding {listing(result.study.background, most=MOST_NAMES)} fixed"
+        if result.study.background
+        else ""
+    )
     method = (
         f"We computed the values of {result.question} in all linear models that agree with the "
         f"DAG, with its stated signs and sizes, and with the covariances of the {result.n:,} "
@@ -43,15 +46,13 @@ def paragraph(result: Bounds, *, with_fit: bool = True) -> str:
     )
     is_answer = not (result.contradicted or result.is_boundary_solution)
     reasons = [*_ends_rest_on(result), *_arrows(result)[:1]] if is_answer else []
-    return " ".join(
-        filter(None, [method, *_findings(result, with_fit), *reasons, _disagreement(result)])
-    )
+    return " ".join(filter(None, [method, *_findings(result), *reasons, _disagreement(result)]))
 
 
-def _findings(result: Bounds, with_fit: bool = True) -> list[str]:
+def _findings(result: Bounds) -> list[str]:
     """First whether the data object, then the simplest estimate, and then the bounds."""
     simple = [_simple(result, result.simple)] if result.simple else []
-    pressed = [_pressed(limit) for limit in result.pressed]
+    pressed = [_pressed(item) for item in result.pressed]
     if result.contradicted:
         culprit = "the DAG or what is stated of its edges" if pressed else "the DAG"
         verdict = (
@@ -79,7 +80,7 @@ def _findings(result: Bounds, with_fit: bool = True) -> list[str]:
         and math.isclose(result.simple.estimate, result.lower, rel_tol=1e-3)
     )
     whole = [] if is_same else [_range(result, "Using the whole DAG, " if simple else "")]
-    return [*simple, *whole, *([_fit(result)] if with_fit else []), *pressed]
+    return [*simple, *whole, _fit(result), *pressed]
 
 
 def _range(result: Bounds, start: str) -> str:
@@ -141,22 +142,33 @@ def _fit(result: Bounds) -> str:
     return "The DAG fits exactly, but it has enough unknowns to fit most data, so that is no test."
 
 
-def _pressed(limit: Assumption) -> str:
+def _pressed(item: Assumption) -> str:
     return (
-        f"The data press against the statement that {_limit(limit)}. Without it, the effect would "
-        f"be {span(limit.lower, limit.upper)}."
+        f"The data press against the statement that {limit(item)}. Without it, the effect would "
+        f"be {span(item.lower, item.upper)}."
     )
 
 
-def _limit(limit: Assumption) -> str:
+def limit(item: Assumption) -> str:
     """Such as "u → x is at most 0.5 standard deviations"."""
-    stated, value = Weight.of(limit.stated), limit.value or 0.0
-    subject = " ".join(limit.edge) if limit.edge[1:] else f"the reliability of {limit.edge[0]}"
+    stated, value = Weight.of(item.stated), item.value or 0.0
+    subject = " ".join(item.edge) if item.edge[1:] else f"the reliability of {item.edge[0]}"
     is_low = abs(value - stated.low) <= abs(value - stated.high)
     if not value and stated.low < stated.high:
         return f"{subject} is not {'negative' if is_low else 'positive'}"
     side = "" if stated.low == stated.high else "at least " if is_low else "at most "
     return f"{subject} is {side}{number(value)}{' (standardised)' if stated.standardised else ''}"
+
+
+def limits_of(result: Bounds) -> list[str]:
+    """The stated limits that hold the ends, or that the data press against."""
+    if result.is_boundary_solution:
+        return [*map(_pressed, result.pressed)]
+    return (
+        _ends_rest_on(result)
+        if result.is_reportable
+        else ["The links that should pin it down are faint."]
+    )
 
 
 def _rests_on(result: Bounds) -> list[Block]:
@@ -168,10 +180,12 @@ def _ends_rest_on(result: Bounds) -> list[str]:
     lines = []
     for end in ["lower"] if result.is_point else ["lower", "upper"]:
         own = [
-            item for item in result.rests_on if item.end == end or (result.is_point and item.end)
+            item
+            for item in result.binding_limits
+            if item.end == end or (result.is_point and item.end)
         ]
         name = "estimate" if result.is_point else f"{end} bound"
-        if limits := list(dict.fromkeys(_limit(item) for item in own if item.kind == "limit")):
+        if limits := list(dict.fromkeys(limit(item) for item in own if item.kind == "limit")):
             lines.append(f"The {name} assumes that {listing(limits)}.")
         if noises := [item.edge[0] for item in own if item.kind == "noise"]:
             lines.append(
@@ -197,7 +211,7 @@ def _arrow(item: Assumption) -> str:
 def _repairs(result: Bounds) -> list[Block]:
     restoring, lead = result.restoring, "Any one of these arrows would restore the fit:"
     if not restoring:
-        if any((limit.p_value or 0) >= result.alpha for limit in result.pressed):
+        if any((item.p_value or 0) >= result.alpha for item in result.pressed):
             return []
         lead = "None of the arrows that were tried restores the fit alone. These help most:"
     alike: dict[tuple[str, str], list[str]] = {}
@@ -233,7 +247,7 @@ def model_notes(model: PathModel) -> str:
                 "which the curve of a binary variable's probability can mimic."
             )
     if study.background:
-        sentences.append(f"Held fixed throughout: {listing(study.background)}.")
+        sentences.append(f"Held fixed throughout: {listing(study.background, most=MOST_NAMES)}.")
     if unordered := study.unordered - study.set_aside:
         sentences.append(f"No sign is imposed for {listing(unordered)}, for lack of an order.")
     if absent := study.nodes.absent:

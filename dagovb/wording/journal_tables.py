@@ -5,16 +5,17 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, NamedTuple
 
 from dagovb.data.ols.two_stage import InstrumentRatio
 from dagovb.errors import DagovbError
 from dagovb.render.blocks import Table
-from dagovb.render.phrases import capital, listing
+from dagovb.render.phrases import MOST_NAMES, capital, listing
 from dagovb.wording.assumptions import estimator
 from dagovb.wording.instrumented import confidence_set
 from dagovb.wording.regression_notes import kind_of_errors, p_value
+from dagovb.wording.routes import name as route_name
 
 if TYPE_CHECKING:
     from dagovb.data.balance import Balance
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from dagovb.data.ladder import Ladder
     from dagovb.data.ols.regression import Regression
     from dagovb.data.ovb import Decomposition
+    from dagovb.data.routes.bounds import Bounds as Routes
     from dagovb.data.sample.common_sample import Sample
 
 _STARS = {"*": 0.1, "**": 0.05, "***": 0.01}
@@ -259,6 +261,37 @@ def bounds(result: Bounds, style: TableStyle) -> Table:
         note += f" The test of the DAG has a p-value of {p_value(result.p_value)}."
     footer = {"Observations": [f"{result.n:,}", ""]}
     return style.build(columns, footer, note)
+
+
+def routes(result: Routes, style: TableStyle) -> Table:
+    if result.whole_dag_alone:
+        return bounds(result.whole_dag, style)
+    if not (kept := [route for route in result.routes if not route.rejected]):
+        raise DagovbError("There is no route to put in a table. Print the result to see why.")
+    level = f"{100 * (1 - result.alpha):g}%"
+    columns: dict[str, dict[str, _Cell | str]] = {
+        side: {} for side in ("Lower", "Upper", f"{level} from", f"{level} to")
+    }
+    for route in kept:
+        row = capital(
+            route_name(replace(route, via=tuple(map(style.label, route.via)))).removeprefix("the ")
+        )
+        ends = (route.lower, route.upper) if route.has_estimate else (math.nan, math.nan)
+        for column, value in zip(columns.values(), (*ends, *route.interval), strict=True):
+            column[row] = _Cell(value)
+    target = result.question.target
+    notes = [
+        f"The {target.effect} effect of {style.label(target.treatment)} on "
+        f"{style.label(target.outcome)}, by each route that the DAG offers. The intervals use "
+        f"{kind_of_errors(result.sample)}, and allow for weak links."
+    ]
+    if result.clashing:
+        notes.append("The routes contradict each other.")
+    if rejected := [route_name(route) for route in result.routes if route.rejected]:
+        notes.append(f"The data reject the route by {listing(rejected)}.")
+    if held := result.study.background:
+        notes.append(f"Held fixed: {listing(map(style.label, held), most=MOST_NAMES)}.")
+    return style.build(columns, {"Observations": [f"{result.n:,}", "", "", ""]}, " ".join(notes))
 
 
 def two_stage(result: TwoStage, style: TableStyle) -> Table:

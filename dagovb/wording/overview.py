@@ -8,7 +8,7 @@ from dagovb.bias.bracket import Bracket
 from dagovb.reasoning.validity import Check
 from dagovb.render.blocks import Answer, Block, Bullets, Heading
 from dagovb.render.phrases import MOST_NAMES, capital, given, listing
-from dagovb.wording import controls, direction, effect_bounds, estimates, node_roles, simulations
+from dagovb.wording import controls, direction, estimates, node_roles, simulations
 from dagovb.wording.assumptions import assumption
 
 if TYPE_CHECKING:
@@ -85,11 +85,7 @@ def _from_data(result: Analysis, most_paths: int) -> list[Block]:
         regression = estimates.estimate(result.estimate, most_paths=most_paths)
         return [*objection, *regression, *_ways_out(result), refusal]
     regression = estimates.estimate(result.estimate, most_paths=most_paths, brief=True)
-    first, heading = objection, "By regression alone"
-    if bounds.contradicted:
-        first, heading = [], f"{heading}, if the DAG were right"
-    found = effect_bounds.bounds(bounds, with_fit=not result.contradicted)
-    return [*first, *found, Heading(heading), *regression]
+    return [*bounds.explain(), Heading("By regression alone"), *objection, *regression]
 
 
 def _objection(result: Analysis) -> list[Block]:
@@ -98,7 +94,7 @@ def _objection(result: Analysis) -> list[Block]:
         return []
     return [
         Answer(f"The data contradict the DAG: they reject {listing(result.threats, most=3)}."),
-        "All that follows holds only for the DAG as drawn, so mend that first.",
+        "The regression's verdict holds only for the DAG as drawn, so mend that first.",
     ]
 
 
@@ -239,7 +235,7 @@ def _tests(result: Analysis) -> list[Block]:
         return []
     answer, *rest = result.tests.explain()
     if result.contradicted and not result.tests.contradicted:
-        where = "the estimate" if result.threats else "the test of the whole DAG"
+        where = "the estimate" if result.threats else "the routes"
         among = ", unless the nodes that have no parents must be independent" * bool(
             result.tests.rejected
         )
@@ -250,10 +246,10 @@ def _tests(result: Analysis) -> list[Block]:
 def _paragraph(result: Analysis) -> str:
     """About the same estimate as the answer. A DAG that the data reject gets none."""
     bounds = None if isinstance(result.effect_bounds, str) else result.effect_bounds
-    if result.threats or (bounds and bounds.contradicted):
+    if bounds and bounds.routes:
+        return bounds.paragraph
+    if result.threats:
         return ""
-    if bounds:
-        return effect_bounds.paragraph(bounds, with_fit=not result.contradicted)
     if result.estimate is not None:
         return estimates.paragraph(result.estimate)
     bias = result.bias if result.named else result.recommended_bias

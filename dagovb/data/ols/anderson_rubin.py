@@ -44,14 +44,20 @@ class AndersonRubin:
         """The p-value of the test that the instruments agree. None for one instrument."""
         return self._tail(self._least, self.instruments - 1) if self.instruments > 1 else None
 
+    def statistic_at(self, effect: float) -> float:
+        return self._statistic(math.atan((effect - self.centre) / self.unit))
+
+    def critical(self, alpha: float) -> float:
+        """The greatest S that is accepted."""
+        return max(self._critical(alpha, self.instruments), self._least + self._critical(alpha, 1))
+
     def p_value(self, effect: float) -> float:
-        statistic = self._statistic(math.atan((effect - self.centre) / self.unit))
+        statistic = self.statistic_at(effect)
         return max(self._tail(statistic, self.instruments), self._tail(statistic - self._least, 1))
 
     def confidence_set(self, alpha: float) -> tuple[Span, Span | None]:
         """The span of the accepted effects; and if that is the whole line, a rejected stretch."""
-        k = self.instruments
-        critical = max(self._critical(alpha, k), self._least + self._critical(alpha, 1))
+        critical = self.critical(alpha)
         stretches = list(pairwise([-math.inf, *self._crossings(critical), math.inf]))
         middles = [(math.atan(low) + math.atan(high)) / 2 for low, high in stretches]
         is_accepted = [self._statistic(angle) <= critical for angle in middles]

@@ -3,11 +3,12 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import combinations, filterfalse, product
+from itertools import chain, combinations, filterfalse, product
 
 from dagovb import limits
 from dagovb.data.sample.common_sample import Sample
 from dagovb.data.sample.variables import Variable
+from dagovb.data.structural import whole_units
 from dagovb.data.structural.covariances import Covariances
 from dagovb.data.structural.curvature import ApparentEdge, apparent_edges, with_edges
 from dagovb.data.structural.model_fit import ModelFit, joint_nodes
@@ -50,7 +51,7 @@ class PathModel:
         stated, nodes = study.stated, study.nodes
         most = limits.SIZED_NODES if study.target else limits.NODES_IN_PAIRS
         limits.refuse_above(most, len(stated.nodes), "nodes to fit", _TOO_LARGE)
-        _refuse_selection(stated)
+        refuse_selection(stated)
         used = sorted(nodes.terms.keys() - stated.selected - study.set_aside)
         if not used:
             raise nodes.lacking(sorted(nodes.absent) or stated.nodes)
@@ -69,11 +70,11 @@ class PathModel:
 
         parts = {node: names(node) for node in used}
         columns = {name: c for v in used for name, c in zip(parts[v], dummies[v], strict=True)}
-        covariances = Covariances.of_sample(sample, columns, study.background)
+        covariances = _covariances(study, sample, parts, columns)
         if study.rounding:
             covariances = covariances.with_rounding(study.rounding, study.data.to_numpy())
-        _refuse_unusable_sizes(study)
-        imposed = _as_imposed(study)
+        refuse_unusable_sizes(study)
+        imposed = as_imposed(study)
         added, excused = _apparent_edges(study, imposed, used)
         model = _one_node_per_column(
             with_edges(imposed, added), parts, study.unordered, covariances
@@ -89,7 +90,7 @@ class PathModel:
         """The columns of the measured nodes that have no parents."""
         parents = self.dag.structure.parents
         found = (columns for columns in self.parts.values() if columns and not parents[columns[0]])
-        return [column for columns in found for column in columns]
+        return [*_indices(self.parts, self.covariances), *chain(*found)]
 
     def family(self) -> Family:
         """Every model that obeys the signs and sizes. Observed roots may be correlated."""
@@ -105,7 +106,7 @@ class PathModel:
         sds = dict(zip(names, self.covariances.sds.tolist(), strict=True))
         family = Family.of(model, nodes, "data", sds)
         family.refuse_if_large(_TOO_LARGE)
-        return family
+        return whole_units.in_whole_units(family, self.covariances) if self.study.target else family
 
     @cached_property
     def fit(self) -> ModelFit:
@@ -117,7 +118,7 @@ class PathModel:
         if not self.excused:
             return self
         study, added = self.study, (*self.added, *self.excused)
-        lenient = with_edges(_as_imposed(study), added)
+        lenient = with_edges(as_imposed(study), added)
         model = _one_node_per_column(lenient, self.parts, study.unordered, self.covariances)
         return replace(self, dag=model, added=added, excused=())
 
@@ -134,7 +135,27 @@ class PathModel:
         return float(1 - (1 - value) * kept)
 
 
-def _as_imposed(study: Study) -> DAG:
+def _covariances(
+    study: Study,
+    sample: Sample,
+    parts: Mapping[str, tuple[str, ...]],
+    columns: Mapping[str, Variable],
+) -> Covariances:
+    dag = study.stated
+    anchors = whole_units.measured_causes(dag, dag.latent)
+    anchors |= {first for first, *_ in whole_units.sized_proxies(dag).values()}
+    names = [name for node in sorted(anchors & parts.keys()) for name in parts[node]]
+    if study.target and study.background and names:
+        return whole_units.with_indices(sample, columns, study.background, names)
+    return Covariances.of_sample(sample, columns, study.background)
+
+
+def _indices(parts: Mapping[str, tuple[str, ...]], covariances: Covariances) -> tuple[str, ...]:
+    """The columns that stand for the background, which come last."""
+    return covariances.names[sum(map(len, parts.values())) :]
+
+
+def as_imposed(study: Study) -> DAG:
     """The DAG, less what is stated of the effect itself or in the units of an unused column."""
     dag, target, unused = study.stated, study.target, study.set_aside
 
@@ -187,7 +208,7 @@ def _projected_out(dag: DAG, node: str) -> DAG:
     return dag
 
 
-def _refuse_selection(dag: DAG) -> None:
+def refuse_selection(dag: DAG) -> None:
     if selected := [v for v in sorted(dag.selected) if dag.structure.parents[v]]:
         raise DagovbError(
             f"The sample is selected on {listing(selected)}. Selection changes the covariances in "
@@ -196,7 +217,7 @@ def _refuse_selection(dag: DAG) -> None:
         )
 
 
-def _refuse_unusable_sizes(study: Study) -> None:
+def refuse_unusable_sizes(study: Study) -> None:
     dag, nodes = study.stated, study.nodes
     sized = [edge for edge in dag.all_edges if edge.known.has_size]
     sized = [edge for edge in sized if edge.ends != (dag.treatment, dag.outcome)]
@@ -260,7 +281,7 @@ def _one_node_per_column(
             )
         nodes[v]["reliability"] = range_text(max(low, _LEAST_RELIABILITY), high)
     within = [Edge(*pair) for columns in names.values() for pair in combinations(columns, 2)]
-    return DAG(
+    model = DAG(
         [*spread(dag.edges), *within],
         bidirected=spread(dag.bidirected),
         nodes=nodes,
@@ -268,3 +289,4 @@ def _one_node_per_column(
         treatment=dag.treatment,
         outcome=dag.outcome,
     )
+    return whole_units.joined_to(model, _indices(parts, found))

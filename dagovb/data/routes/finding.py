@@ -1,0 +1,116 @@
+"""Every route that a study offers, in the order in which they lead."""
+
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from typing import get_args
+
+from dagovb import limits
+from dagovb.data.bounds import Bounds as IdentifiedSet
+from dagovb.data.estimate import by_adjustment
+from dagovb.data.routes.front_door import by_front_door
+from dagovb.data.routes.instruments import by_instruments
+from dagovb.data.routes.proxies import by_proxies
+from dagovb.data.routes.regressions import by_benchmark, by_controls, by_signs
+from dagovb.data.routes.route import Kind, Route, Start
+from dagovb.data.routes.searches import by_sizes, by_whole_dag
+from dagovb.data.structural.path_model import refuse_selection, refuse_unusable_sizes
+from dagovb.data.study import Study
+from dagovb.errors import DagovbError
+from dagovb.reasoning.adjustment import default_method
+from dagovb.reasoning.claim import Claim, reliable_set
+from dagovb.reasoning.question import refuse_misclassified
+from dagovb.reasoning.separators import minimal_set
+from dagovb.render.phrases import listing
+
+
+def as_kind(route: object) -> Kind | None:
+    kinds: tuple[Kind, ...] = get_args(Kind)
+    kind = next((kind for kind in kinds if kind.lower() == str(route).lower()), None)
+    if route is not None and kind is None:
+        raise DagovbError(
+            f"route={route!r} is unknown. Use {listing(map(repr, kinds), last='or')}."
+        )
+    return kind
+
+
+def routes_of(
+    start: Start,
+    only: Kind | None,
+    benchmarks: Mapping[str, Sequence[str]],
+    multiples: Sequence[float],
+) -> list[Route]:
+    """A valid set is the only route, unless another is asked for."""
+    _refuse_unfit(start)
+    benchmarked = by_benchmark(start, benchmarks, multiples) if benchmarks else []
+    finders: dict[Kind, Callable[[Start], Iterable[Route]]] = {
+        "controls": by_controls,
+        "benchmark": lambda _: benchmarked,
+        "sizes": by_sizes,
+        "instrument": by_instruments,
+        "proxies": by_proxies,
+        "front door": by_front_door,
+        "whole DAG": lambda _: [by_whole_dag(IdentifiedSet.of(start.study))],
+        "signs": by_signs,
+    }
+    if only:
+        return list(finders[only](start))
+    if valid := list(by_controls(start)):
+        return [*valid, *benchmarked]
+    found = [
+        *benchmarked,
+        *by_sizes(start),
+        *by_instruments(start),
+        *by_proxies(start),
+        *by_front_door(start),
+    ]
+    if any(route.is_finite for route in found):
+        return found
+    signs = [route for route in by_signs(start) if route.rejected or _adds_an_end(route, found)]
+    with suppress(limits.TooMany):
+        whole = by_whole_dag(IdentifiedSet.of(start.study))
+        found += [whole] * (whole.is_finite or _adds_an_end(whole, [*found, *signs]))
+    return [*found, *signs]
+
+
+def _adds_an_end(route: Route, others: Sequence[Route]) -> bool:
+    return any(
+        math.isfinite(route.interval[side])
+        and not any(math.isfinite(other.interval[side]) for other in others)
+        for side in (0, 1)
+    )
+
+
+def _refuse_unfit(start: Start) -> None:
+    study = start.study
+    study.ends()
+    refuse_selection(study.stated)
+    refuse_misclassified(study.nodes.graph, start.measured)
+    study.refuse_labelled_ends(start.sample)
+    refuse_unusable_sizes(study)
+    if (claim := _linear_claim(study)) and claim.reason:
+        raise DagovbError(
+            f"A linear model can miss {study.question} here. {claim.reason.why} estimate gives "
+            "what still holds."
+        )
+
+
+def _linear_claim(study: Study) -> Claim | None:
+    """The claim for least squares with valid controls, even if those could not be measured.
+
+    If that can miss the effect, so can the linear model that the bounds are about.
+    """
+    question = study.question
+    usable = question.allowed - study.nodes.absent - study.set_aside
+    if minimal_set(question, allowed=usable) is not None:
+        fitted = by_adjustment(study)
+        drawn = Claim.of(question, fitted.controls or (), "ols", valid=True)
+        # Rows may show that least squares will do, but `estimate` would still not run it.
+        return drawn if drawn.reason and default_method(question) != "ols" else fitted.claim
+    exact = question.dag.with_nodes({node: {"reliability": None} for node in question.dag.noisy})
+    question = question.asked_of(exact)
+    every_node = question.graph.parents.keys() - question.forbidden - exact.selected
+    if (controls := minimal_set(question, allowed=every_node)) is None:
+        return None
+    controls = reliable_set(question, controls, "ols", every_node) or controls
+    return Claim.of(question, controls, "ols", valid=True)

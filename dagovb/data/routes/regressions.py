@@ -1,0 +1,126 @@
+"""The routes that are one regression: valid controls, a benchmark, or a bound from signs."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from dagovb.bias.prediction import Prediction
+from dagovb.data.estimate import by_adjustment
+from dagovb.data.estimate_result import Estimate
+from dagovb.data.ols.regression import Regression, Specification, regress_all
+from dagovb.data.routes.route import WHOLE_LINE, Route, Span, Start, usual_interval
+from dagovb.data.sensitivity import benchmark_bound
+from dagovb.errors import DagovbError
+from dagovb.reasoning.claim import Claim
+from dagovb.reasoning.missing_arrows import MissingArrow, MissingArrows
+from dagovb.reasoning.separators import is_valid, minimal_set
+
+_BOUNDS = ("upper bound", "lower bound", "bounded", "contradicted")
+
+
+def by_controls(start: Start) -> Iterator[Route]:
+    """On all earlier nodes if that gives the effect, as it then rests on the fewest arrows."""
+    question = start.question
+    if minimal_set(question) is None:
+        return
+    every = start.earlier | start.held
+    found = _tried(start, every) if is_valid(question, every) else None
+    if not (found and found.verdict == "unbiased"):
+        found = by_adjustment(start.study)
+    fit = found.regressions[0]
+    controls, value = fit.controls, fit.estimate
+    yield Route(
+        "controls", controls, controls, value, value, start.study.alpha,
+        usual_interval(fit.point), lambda: MissingArrows(question, controls), se=fit.se,
+    )  # fmt: skip
+
+
+def by_signs(start: Start) -> Iterator[Route]:
+    """The bounds that `estimate` gives."""
+    study = start.study
+    if (found := _tried(start, None)) is None or found.verdict not in _BOUNDS:
+        return
+    lower = -math.inf if found.lower is None else found.lower
+    upper = math.inf if found.upper is None else found.upper
+    controls = tuple(sorted({node for fit in found.regressions for node in fit.controls}))
+
+    def interval_at(alpha: float) -> Span:
+        return replace(found, study=replace(study, alpha=alpha)).interval or WHOLE_LINE
+
+    def arrows() -> set[MissingArrow]:
+        sets = (MissingArrows(start.question, fit.controls) for fit in found.regressions)
+        return set().union(*sets)
+
+    route = Route(
+        "signs",
+        controls,
+        controls,
+        lower,
+        upper,
+        study.alpha,
+        interval_at,
+        lambda: sorted(arrows()),
+    )
+    is_crossed = found.verdict == "contradicted"
+    yield route.rejected_for("its lower bound is above its upper one") if is_crossed else route
+
+
+def by_benchmark(
+    start: Start, benchmarks: Mapping[str, Sequence[str]], multiples: Sequence[float]
+) -> list[Route]:
+    """Cinelli and Hazlett's (2020) bounds, on the side that the signs allow, the widest first."""
+    question, study = start.question, start.study
+    controls = start.earlier | start.held
+    for node in {node for group in benchmarks.values() for node in group} - controls:
+        raise DagovbError(
+            f"The benchmark {node!r} is not a measured node that comes before the treatment. Name "
+            "one that is."
+        )
+    unmeasured = (question.dag.latent | question.graph.hidden.keys()) - question.forbidden
+    if not is_valid(question, controls | unmeasured):
+        raise DagovbError(
+            "A benchmark bounds only the bias from unmeasured confounders, and here measurement "
+            "error or a path through a control adds to that. Leave out benchmark=."
+        )
+    treatment, outcome = study.ends()
+    sets = controls, *(controls - {*group} for group in benchmarks.values())
+    wanted = (Specification(outcome, treatment, start.terms(nodes)) for nodes in sets)
+    long, *others = regress_all(start.sample, wanted)
+    sign = Prediction.of(Claim.of(question, sorted(controls), "ols")).sign
+    routes = [
+        _benchmarked(start, name, long, without, multiple, sign)
+        for name, without in zip(benchmarks, others, strict=True)
+        for multiple in multiples
+    ]
+    return sorted(routes, key=lambda route: (route.lower - route.upper, route.via))
+
+
+def _benchmarked(
+    start: Start, name: str, long: Regression, without: Regression, multiple: float, sign: str
+) -> Route:
+    alpha = start.study.alpha
+    worst = benchmark_bound(name, long, without, (multiple, multiple), alpha)
+    bias = math.inf if worst.r2_treatment >= 1 else abs(worst.estimate - long.estimate)
+    below, above = 0 if sign == "-" else bias, 0 if sign == "+" else bias
+    # The error with the confounder controlled may be the larger or the smaller one.
+    inflation = max(worst.se / long.se, 1) if math.isfinite(bias) else 1
+
+    def interval_at(level: float) -> Span:
+        if not long.has_error:
+            return WHOLE_LINE
+        margin = long.error.margin(level / 2) * inflation
+        return long.estimate - below - margin, long.estimate + above + margin
+
+    controls = tuple(sorted(start.earlier | start.held))
+    ends = long.estimate - below, long.estimate + above
+    return Route(
+        "benchmark", (name,), controls, *ends, alpha, interval_at, tuple, multiple=multiple
+    )
+
+
+def _tried(start: Start, controls: frozenset[str] | None) -> Estimate | None:
+    """None if the regression can't be fitted, as when its controls determine the treatment."""
+    try:
+        return by_adjustment(start.study if controls is None else start.with_controls(controls))
+    except DagovbError:
+        return None

@@ -1,0 +1,135 @@
+"""One route to the effect, and the sets of nodes that every route starts from."""
+
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Literal
+
+from dagovb.data.bounds import Bounds as IdentifiedSet
+from dagovb.data.sample.common_sample import Sample
+from dagovb.data.sample.inference import PointEstimate
+from dagovb.data.structural.what_if import Assumption
+from dagovb.data.study import Study
+from dagovb.reasoning.missing_arrows import MissingArrow
+from dagovb.reasoning.question import Question
+from dagovb.result import Result
+
+Kind = Literal[
+    "controls", "benchmark", "sizes", "instrument", "proxies", "front door", "whole DAG", "signs"
+]
+Span = tuple[float, float]
+WHOLE_LINE = -math.inf, math.inf
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Route(Result):
+    """By way of the nodes `via`, with `controls` held fixed, the effect is from `lower` to `upper`.
+
+    `se` is that of a point. A route that the data have `rejected` has the cause there, and no
+    numbers. One that comes from a search has its `fit`, and a benchmark has its `multiple`.
+    """
+
+    kind: Kind
+    via: tuple[str, ...]
+    controls: tuple[str, ...]
+    lower: float
+    upper: float
+    alpha: float
+    interval_at: Callable[[float], Span]
+    assumptions: Callable[[], Iterable[MissingArrow | Assumption]]
+    se: float = field(default=math.nan, kw_only=True)
+    rejected: str = field(default="", kw_only=True)
+    fit: IdentifiedSet | None = field(default=None, kw_only=True)
+    multiple: float | None = field(default=None, kw_only=True)
+
+    words = "routes:route"
+    facts = ("kind", "via", "controls", "lower", "upper", "se", "interval", "rejected", "multiple")
+
+    @cached_property
+    def interval(self) -> Span:
+        """A confidence interval for the effect, which allows for weak links."""
+        return self.interval_at(self.alpha)
+
+    @cached_property
+    def rests_on(self) -> tuple[MissingArrow | Assumption, ...]:
+        """The missing arrows and the stated limits without which it would be wrong."""
+        return tuple(self.assumptions())
+
+    @property
+    def is_finite(self) -> bool:
+        return all(map(math.isfinite, self.interval))
+
+    @property
+    def is_informative(self) -> bool:
+        return any(map(math.isfinite, self.interval))
+
+    @property
+    def has_estimate(self) -> bool:
+        """False if only the interval can be trusted, as with weak links or a fit at a limit."""
+        if self.fit:
+            return self.fit.is_reportable
+        return not self.rejected and (
+            self.lower < self.upper or self.is_finite or math.isnan(self.se)
+        )
+
+    def rejected_for(self, cause: str) -> "Route":
+        nothing = math.nan, math.nan
+        return replace(
+            self, lower=math.nan, upper=math.nan, se=math.nan, interval_at=lambda _: nothing,
+            rejected=cause,
+        )  # fmt: skip
+
+
+@dataclass(frozen=True, eq=False)
+class Start:
+    """A study on its own rows, and its nodes as the routes see them."""
+
+    study: Study
+
+    @cached_property
+    def question(self) -> Question:
+        """With the nodes that have no usable column taken as latent."""
+        return self.study.question.without(self.study.nodes.absent | self.study.set_aside)
+
+    @cached_property
+    def measured(self) -> frozenset[str]:
+        return frozenset(self.question.dag.observed) - self.question.dag.selected
+
+    @cached_property
+    def sample(self) -> Sample:
+        return self.study.sample_of(sorted(self.measured))
+
+    @cached_property
+    def earlier(self) -> frozenset[str]:
+        """The measured nodes that neither the treatment nor the outcome affects."""
+        question, dag = self.question, self.question.dag
+        later = question.graph.descendants([question.treatment, question.outcome])
+        return self.measured - later - (dag.noisy & dag.binary)
+
+    @cached_property
+    def hidden(self) -> frozenset[str]:
+        """The latent nodes, the true values behind noisy columns, and the causes behind `<->`."""
+        dag = self.question.dag
+        return dag.latent.union(dag.noisy, dag.structure.hidden)
+
+    @cached_property
+    def exogenous(self) -> frozenset[str]:
+        """The earlier nodes that nothing hidden affects."""
+        return self.earlier - self.question.dag.structure.descendants(self.hidden)
+
+    @cached_property
+    def held(self) -> frozenset[str]:
+        """The measured nodes that the target holds fixed."""
+        return self.question.held & self.measured
+
+    def with_controls(self, controls: Iterable[str]) -> Study:
+        return replace(self.study, controls=tuple(sorted(controls)))
+
+    def terms(self, controls: Iterable[str]) -> list[str]:
+        """Those of these nodes, and of the background."""
+        return [*self.study.terms(sorted(controls)), *self.study.background]
+
+
+def usual_interval(point: PointEstimate) -> Callable[[float], Span]:
+    return lambda alpha: point.interval(1 - alpha) if point.has_error else WHOLE_LINE

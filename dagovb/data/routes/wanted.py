@@ -1,0 +1,54 @@
+"""What the user could add to bound the effect, where the routes do not."""
+
+from typing import NamedTuple
+
+from dagovb.bias.prediction import Prediction
+from dagovb.data.routes.route import Start
+from dagovb.graph.edge import Edge
+from dagovb.reasoning.claim import Claim
+from dagovb.reasoning.sets import obstacle
+
+Named = tuple[str, str, str]
+
+
+class Wanted(NamedTuple):
+    """Each is enough alone, and is empty if it would not help. An edge is (from, arrow, to).
+
+    `signs` can give one bound, `sizes` two, and `measurements` a valid set. Only edges at hidden
+    nodes are asked for, since the data settle the others.
+    """
+
+    signs: tuple[Named, ...]
+    sizes: tuple[Named, ...]
+    measurements: tuple[str, ...]
+
+
+def wanted(start: Start) -> Wanted:
+    question, dag = start.question, start.study.stated
+    if (found := obstacle(question)) is None:
+        return Wanted((), (), ())
+    bearing = question.graph.ancestors([question.treatment, question.outcome])
+    arrows = [e for e in dag.edges if e.source in found.latent and e.target in bearing]
+    edges = {(e.source, "→", e.target): e for e in arrows if not e.known.is_zero}
+    edges |= {(e.source, "↔", e.target): e for e in dag.bidirected if e.ends in found.links}
+    unsigned = {name: edge for name, edge in edges.items() if edge.known.symbol == "?"}
+    unsized = (name for name, edge in edges.items() if not _is_bounded(edge))
+    signs = (
+        tuple(sorted(unsigned)) if unsigned and _would_bound(start, [*unsigned.values()]) else ()
+    )
+    measurements = () if found.links or found.attenuated else (*found.latent, *found.noisy)
+    return Wanted(signs, tuple(sorted(unsized)), measurements)
+
+
+def _is_bounded(edge: Edge) -> bool:
+    return edge.known.high - edge.known.low < float("inf")
+
+
+def _would_bound(start: Start, unsigned: list[Edge]) -> bool:
+    """Whether the sign rule gives a direction, if these edges are all positive."""
+    question, ends = start.question, {edge.ends for edge in unsigned}
+    signed = question.dag.with_weights(
+        lambda e: "+" if e.ends in ends and e.weight == "?" else e.weight
+    )
+    claim = Claim.of(question.asked_of(signed), sorted(start.exogenous | start.held), "ols")
+    return Prediction.of(claim).bound is not None

@@ -1,0 +1,56 @@
+"""The routes to an effect, as a forest plot."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING
+
+from matplotlib.axes import Axes
+
+from dagovb.errors import DagovbError
+from dagovb.plots.canvas import canvas, label, name_rows
+from dagovb.render import palette
+from dagovb.render.phrases import capital
+from dagovb.result import above
+
+if TYPE_CHECKING:
+    from dagovb.data.routes.bounds import Bounds
+
+
+def forest(result: Bounds, ax: Axes | None) -> Axes:
+    """A bar for the bounds or a dot for a point, on a line for the interval. An arrow is open."""
+    if not result.routes:
+        raise DagovbError("There is no route to plot. Print the result to see what would give one.")
+    ax = canvas(ax, height=max(2.6, 1.5 + 0.55 * len(result.routes)))
+    numbers = [v for r in result.routes for v in (r.lower, r.upper) * r.has_estimate + r.interval]
+    shown = [0, *filter(math.isfinite, numbers)]
+    margin = 0.08 * (max(shown) - min(shown)) or 1
+    left, right = min(shown) - margin, max(shown) + margin
+    for row, route in enumerate(result.routes):
+        colour = palette.BLUE if route is result.route and not result.clashing else palette.GREY
+        if route.rejected:
+            ax.text(
+                (left + right) / 2, row, "rejected", color=palette.RED, ha="center", va="center"
+            )
+            continue
+        low, high, lower, upper = (
+            min(max(v, left), right) for v in (*route.interval, route.lower, route.upper)
+        )
+        ax.plot([low, high], [row, row], color=colour, linewidth=1.5)
+        for end, place, marker in zip(route.interval, (low, high), "<>", strict=True):
+            ax.plot(place, row, marker if math.isinf(end) else "|", color=colour, clip_on=False)
+        if route.has_estimate and upper - lower < margin / 10:
+            ax.plot(lower, row, "o", color=colour, markersize=8)
+        elif route.has_estimate:
+            ax.plot([lower, upper], [row, row], color=colour, linewidth=8, solid_capstyle="butt")
+    ax.axvline(0, color=palette.INK, linewidth=0.8)
+    ax.set_xlim(left, right)
+    name_rows(
+        ax, [above("wording.routes:name")(route).removeprefix("the ") for route in result.routes]
+    )
+    label(
+        ax,
+        capital(str(result.question)),
+        f"effect, with its {100 * (1 - result.alpha):g}% interval",
+    )
+    return ax

@@ -1,0 +1,230 @@
+"""The routes to an effect in words: what each gives, what it rests on, and whether they agree."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from dagovb.render.blocks import Answer, Block, Bullets, Table
+from dagovb.render.phrases import capital, given, listing, number, span
+from dagovb.wording import effect_bounds
+from dagovb.wording.regression_notes import sample_notes
+
+if TYPE_CHECKING:
+    from dagovb.data.routes.bounds import Bounds
+    from dagovb.data.routes.route import Route
+    from dagovb.data.routes.wanted import Wanted
+
+
+def bounds(result: Bounds) -> list[Block]:
+    if result.whole_dag_alone:
+        return effect_bounds.bounds(result.whole_dag)
+    first, *rest = _findings(result)
+    blocks: list[Block] = [Answer(first), *rest]
+    if len(result.routes) > 1 or (result.routes and not result.route):
+        header = ["route", "effect", f"{_level(result)} interval"]
+        blocks.append(Table(header, [[name(r), *_cells(r)] for r in result.routes]))
+    if reasons := _reasons(result):
+        blocks += [f"What {'each' if result.routes[1:] else 'this'} rests on:", Bullets(reasons)]
+    notes = [_wanted(result.wanted, result) if result.wanted else "", _assumptions(result)]
+    return [*blocks, *filter(None, notes), *sample_notes(result.sample)]
+
+
+def paragraph(result: Bounds) -> str:
+    if result.whole_dag_alone:
+        return result.whole_dag.paragraph
+    routes = [route for route in result.routes if not route.rejected]
+    method = (
+        f"We assessed {result.question} in {result.n:,} observations, by "
+        f"{'each' if result.routes[1:] else 'the'} route that the DAG offers."
+    )
+    others = [
+        f"By {name(route)}, the effect is {_estimate(route)} ({_level(result)} interval: "
+        f"{span(*route.interval)})."
+        for route in routes
+        if route is not result.route or result.clashing
+    ]
+    sentences = [method, *_findings(result), *others, *_reasons(result), _assumptions(result)]
+    return " ".join(filter(None, sentences))
+
+
+def route(found: Route) -> list[Block]:
+    effect, interval = _cells(found)
+    numbers = (
+        f"rejected, since {found.rejected}"
+        if found.rejected
+        else f"{effect} (interval: {interval})"
+    )
+    return [f"By {name(found)}: {numbers}."]
+
+
+def name(route: Route) -> str:
+    nodes, several = listing(route.via, most=4), len(route.via) > 1
+    return {
+        "controls": "the controls",
+        "benchmark": f"a confounder up to {route.multiple or 1:g}× {nodes}",
+        "sizes": "the stated sizes"
+        if route.fit and _has_sizes(route)
+        else "the hidden causes' signs",
+        "instrument": f"the instrument{'s' * several} {nodes}",
+        "proxies": f"the proxy {''.join(route.via[:1])}, with {listing(route.via[1:], most=3)}",
+        "front door": f"the front door {nodes}",
+        "whole DAG": "the whole DAG",
+        "signs": "the signs on the open paths",
+    }[route.kind]
+
+
+def _has_sizes(route: Route) -> bool:
+    assert route.fit is not None
+    dag = route.fit.study.stated
+    return bool(dag.sizes or dag.noisy)
+
+
+def _findings(result: Bounds) -> list[str]:
+    effect, leader = str(result.question), result.route
+    confidence = f"With {_level(result)} confidence, the effect is {span(*result.interval)}."
+    if result.clashing:
+        lower, higher = map(name, result.clashing)
+        return [
+            f"The routes to {effect} disagree: {lower} can't be reconciled with {higher}, so the "
+            "data contradict an assumption of one of them.",
+            f"If any route is right, the {_level(result)} interval is {span(*result.interval)}.",
+        ]
+    if result.contradicted:
+        rejected = listing(name(route) for route in result.routes if route.rejected)
+        return [f"The data contradict the route by {rejected}, and no other route bounds {effect}."]
+    if leader is None:
+        if result.is_point:
+            return [f"{capital(effect)} is estimated at {number(result.lower)}, with no interval."]
+        cause = ": its routes are too weak in these data" if result.routes else ""
+        return [f"The data put no bound on {effect}{cause}."]
+    if result.is_reportable:
+        verb = "is estimated at" if result.is_point else "is"
+        ends = (
+            ((result.lower + result.upper) / 2,) * 2
+            if result.is_point
+            else (result.lower, result.upper)
+        )
+        answer = f"{capital(effect)} {verb} {span(*ends)}. {confidence}"
+    else:
+        answer = f"The data give no estimate of {effect}, but they limit it. {confidence}"
+    if len(informative := [route for route in result.routes if route.is_informative]) < 2:
+        return [answer, *([f"That is by {name(leader)}."] if result.routes[1:] else [])]
+    source = f"That is by {name(leader)}." if leader.is_finite else "Those are the tightest ends."
+    routes = f"The {len(informative)} routes that limit the effect"
+    return [answer, f"{source} {routes} do not contradict each other."]
+
+
+def _cells(route: Route) -> list[str]:
+    if route.rejected:
+        return ["rejected", ""]
+    return [_estimate(route).removeprefix("from "), span(*route.interval).removeprefix("from ")]
+
+
+def _estimate(route: Route) -> str:
+    if not route.has_estimate:
+        return "not estimated"
+    is_point = route.fit and route.fit.is_point
+    return number((route.lower + route.upper) / 2) if is_point else span(route.lower, route.upper)
+
+
+def _reasons(result: Bounds) -> list[str]:
+    """Routes of one kind that use the same nodes share a line."""
+    lines: dict[object, str] = {}
+    for route in result.routes:
+        key = (
+            name(route) if route.rejected else route.kind,
+            frozenset(route.via) if route.kind == "proxies" else None,
+        )
+        lines.setdefault(key, _rejection(route) if route.rejected else _rests_on(route, result))
+    return list(lines.values())
+
+
+def _rejection(route: Route) -> str:
+    start = f"The route by {name(route)} is rejected: {route.rejected}"
+    if route.fit is None:
+        return f"{start}."
+    limits = listing(map(effect_bounds.limit, route.fit.pressed))
+    fault = f" They go against the statement that {limits}." if limits else ""
+    return f"{start} ({effect_bounds.fit_test(route.fit.test)}).{fault}"
+
+
+def _rests_on(route: Route, result: Bounds) -> str:
+    question = result.question
+    x, y, controls = question.treatment, question.outcome, given(route.controls)
+    same_kind = (other for other in result.routes if other.kind == route.kind)
+    every = sorted({node for other in same_kind for node in other.via})
+    match route.kind:
+        case "controls":
+            return (
+                f"{capital(controls)}, no biasing path is open. Nothing unmeasured may cause both "
+                f"{x} and {y}, and check(...).rests_on lists the other arrows that must be missing."
+            )
+        case "benchmark":
+            return (
+                f"A benchmark assumes that, {controls}, all that is unmeasured explains at most "
+                f"that multiple of what the benchmark does, of {x} and of {y}."
+            )
+        case "instrument":
+            held = given(node for node in route.controls if node not in every)
+            local = " With a binary variable, it gives the effect on those whom it moves."
+            is_local = question.effect_varies or question.dag.binary & {x, y}
+            return (
+                f"An instrument ({listing(every)}) must reach {y} only through {x}, and share no "
+                f"hidden cause with it, {held}.{local if is_local else ''}"
+            )
+        case "proxies":
+            return (
+                f"The proxies {listing(sorted(route.via))} must have no arrow but that from their "
+                f"latent cause, which must be the only unmeasured confounder, {controls}."
+            )
+        case "front door":
+            return (
+                f"All of the effect must pass through {listing(route.via)}, which must share no "
+                f"hidden cause with {x} or {y}, {controls}."
+            )
+        case "signs":
+            return f"{capital(controls)}, the open paths must be those drawn, with their signs."
+    assert route.fit is not None
+    if route.kind == "whole DAG":
+        test = f" ({effect_bounds.fit_test(route.fit.test)})" if route.fit.test.df else ""
+        return f"The whole DAG must be right in every arrow that it lacks{test}."
+    return " ".join([_structure(route, result), *effect_bounds.limits_of(route.fit)])
+
+
+def _structure(route: Route, result: Bounds) -> str:
+    """What the search keeps of the graph."""
+    dag = result.start.question.dag
+    hidden = [node for node in route.via if node in dag.latent | dag.noisy]
+    hidden += [f"{a} ↔ {b}" for a, b in (link.ends for link in dag.bidirected)]
+    kept = [node for node in route.via if node not in hidden]
+    unseen = f"nothing is hidden but {listing(hidden)}, as drawn" if hidden else "nothing is hidden"
+    arrows = f", and that no arrow at {listing(kept, last='or')} was forgotten" if kept else ""
+    return f"{capital(name(route))} assume that {unseen}{arrows}."
+
+
+def _wanted(found: Wanted, result: Bounds) -> str:
+    def edges(named: tuple[tuple[str, str, str], ...]) -> str:
+        return listing(" ".join(edge) for edge in named)
+
+    sentences = []
+    if found.signs and not result.route:
+        sentences.append(f"A sign ([+] or [-]) on {edges(found.signs)} could bound it on one side.")
+    if found.sizes:
+        sentences.append(
+            f"A size, such as [std=0.1..0.3], on {edges(found.sizes)} could bound it on both."
+        )
+    if found.measurements:
+        sentences.append(
+            f"Measuring {listing(found.measurements)} exactly would allow a valid set."
+        )
+    return " ".join(sentences)
+
+
+def _assumptions(result: Bounds) -> str:
+    is_standardised = result.sample.published and result.study.has_unit_variances
+    units = " The table's variances are 1, so effects are in standard deviations."
+    return effect_bounds.study_notes(result.study, result.sample) + units * bool(is_standardised)
+
+
+def _level(result: Bounds) -> str:
+    return f"{100 * (1 - result.alpha):g}%"
