@@ -110,7 +110,7 @@ class Extremes:
         if self._excess(point) > 0 and gain > self.precision:
             # That value was too far, but the fit stopped beyond the end. Try where it stopped.
             point = self._nearest_with(end.value + way * gain, point.theta, stall)
-            if self._excess(point) > 0 and self.allowance is None:
+            if self._excess(point) > 0 and self.problem.observed is None:
                 point = self.problem.solve(point.theta, stall)
         found = self._end_at(point)
         if self._excess(point) <= 0 and way * (found.value - end.value) > 10 * self.precision:

@@ -158,6 +158,16 @@ class Family:
     def layout(self) -> "Layout":
         return Layout(self)
 
+    @property
+    def hidden_signs(self) -> list[Parameter]:
+        """Each sign that is open to a link, or to an edge of a latent node."""
+        return [
+            half
+            for p in self.parameters
+            if p.low < 0 < p.high and (p.kind == "link" or not self.dag.latent.isdisjoint(p.ends))
+            for half in (p._replace(high=0.0), p._replace(low=0.0))
+        ]
+
     def start(self, random: np.random.Generator) -> Floats:
         """A point of the box. An open side is cut a little way from the other, or from 0."""
         width = np.where(self.layout.is_weight, random.choice([0.5, 1]), 1)

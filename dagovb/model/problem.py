@@ -9,6 +9,7 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
+from itertools import cycle
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -171,9 +172,16 @@ class Problem:
 
     @cached_property
     def roots(self) -> list["Point"]:
-        """Where fresh starts lead, which may be to separate pieces of the possible models."""
-        random = np.random.default_rng(0)
-        return [self.solve(self.family.start(random), 0.01) for _ in range(2 * STARTS)]
+        """Where fresh starts lead, which may be to separate pieces of the possible models.
+
+        Pieces often differ in the sign of a weight that the data don't show. A fit tends to slide
+        into the same piece from most starts, so every other one is held to one such sign.
+        """
+        family, random = self.family, np.random.default_rng(0)
+        count = STARTS * (2 if len(family.layout.free_variances) else 1)  # those start far apart
+        halves = cycle([family.with_parameter(half) for half in family.hidden_signs] or [family])
+        parts = (next(halves) if number % 2 else family for number in range(count))
+        return [replace(self, family=part).solve(part.start(random), 0.01) for part in parts]
 
 
 class Point:

@@ -123,7 +123,7 @@ def test_a_known_reliability_is_allowed_for():
 def test_every_number_given_is_the_true_one(seed):
     model = sized_models.random_model(seed, dense=seed % 4 == 0)
     stated = sized_models.statements(model, seed)
-    fitted = dv.fit_edges(stated, sized_models.columns(model), n=1000)
+    fitted = dv.fit_edges(stated, sized_models.columns(model), n=10**9)
     found = {edge[:3]: edge.estimate for edge in fitted.edges if not np.isnan(edge.estimate)}
     truth = {(e.source, "→", e.target): e.weight for e in model.edges}
     truth |= {(e.source, "↔", e.target): e.weight for e in model.bidirected}
@@ -162,3 +162,33 @@ def test_a_large_graph_is_fitted_but_not_tested():
     assert np.allclose([edge.weight for edge in fitted.dag.edges], 0.5, atol=0.1)
     assert fitted.contradicted is None
     assert "too large to test" in str(fitted)
+
+
+def test_intervals_cover_with_faint_proxies():
+    model = dv.parse("u [latent]  u -> {a b c} [0.15]  u -> {x y} [0.7]  x -> y [0.3]")
+    dag = dv.parse("u [latent]  u -> x [+]  u -> {a b c y}  x -> y")
+    fits = [dv.fit_edges(dag, dv.simulate(model, 500, seed=seed)) for seed in range(16)]
+    effects = pd.DataFrame([table(fit).loc["x", "y"] for fit in fits]).dropna()
+    assert (abs(effects.estimate - 0.3) < 1.96 * effects.se).mean() < 0.75
+    assert ((effects.low < 0.3) & (effects.high > 0.3)).mean() > 0.9
+    assert "95% interval" in str(fits[0])
+
+
+def test_a_weak_instrument_gets_anderson_and_rubins_interval():
+    data = dv.simulate(dv.parse("z -> x [0.1]  x -> y [0.3]  x <-> y [1]"), 2000)
+    effect = table(dv.fit_edges(dv.parse("z -> x -> y  x <-> y"), data)).loc["x", "y"].iloc[0]
+    for end in effect.low, effect.high:
+        t = reference(data.assign(rest=data.y - end * data.x), "rest", ["z"]).tvalues["z"]
+        assert abs(t) == pytest.approx(1.96, abs=0.05)
+
+
+def test_noisy_roots_may_be_correlated_beyond_an_exact_one():
+    noisy = "{a b} [reliability=0.8]  {r a b} -> y"
+    fitted = exactly(f"{noisy} [0.5]  r -> a [0.5]  a -> b [1]", noisy)
+    assert list(fitted.to_frame().estimate) == pytest.approx([0.5] * 3, abs=1e-4)
+
+
+def test_a_stated_noise_that_is_not_imposed_is_named():
+    fitted = exactly(FACTOR, "u [latent]  u -> a [+]  u -> {b x y}  x -> y  b [noise_sd=3]")
+    assert fitted.dag.noise_sd("b") == pytest.approx(1, abs=1e-5)
+    assert "The noise of b is fitted" in str(fitted)

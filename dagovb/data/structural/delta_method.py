@@ -5,6 +5,8 @@ their Jacobian. An entry with the gradient g then moves by gJ⁺r, so its varian
 where V is that of the residuals. This is the sandwich estimator.
 """
 
+from functools import cached_property
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -30,6 +32,7 @@ class DeltaMethod:
         self._covariance = inverse @ fit.covariances.spread @ inverse.T
         self.errors: Floats = np.sqrt((gradients @ self._covariance * gradients).sum(1).clip(0))
 
+    @cached_property
     def weakly_identified(self) -> set[str]:
         """The nodes whose equations are identified only by parameters that could well be 0.
 

@@ -11,6 +11,7 @@ from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
+from tqdm import tqdm
 
 from dagovb.data.sample.column_values import Array
 from dagovb.data.structural.delta_method import DeltaMethod
@@ -20,13 +21,13 @@ from dagovb.data.structural.path_model import PathModel
 from dagovb.graph.dag import DAG
 from dagovb.graph.edge import Edge
 from dagovb.model.extremes import End
-from dagovb.model.family import Parameter
+from dagovb.model.family import Family, Parameter
 from dagovb.model.problem import STARTS, EntryOf, Point, Problem
 
 Key = tuple[str, tuple[str, str]]
 """A parameter's kind and its two ends."""
 
-_SLIGHT = 0.1
+_SLIGHT = 0.1  # an interval whose ends are off by this share of its margin still covers 94%
 _SAME = 1e-4  # standard deviations
 
 
@@ -81,36 +82,21 @@ def _jointly(whole: PathModel, joint: set[str]) -> Identified:
         fit = fit.relaxed(stated[0].unlimited())
 
     family, moments = fit.family, fit.point.moments
-    near = DeltaMethod(fit)
-    weak = near.weakly_identified()
-
-    # Far from the fit, there may be other solutions. One is a latent node turned around.
-    unoriented = [
-        v
-        for v in family.nodes
-        if v in part.dag.latent
-        and is_unoriented([p for p in family.parameters if _is_edge_of(p, v)])
-    ]
+    near, unoriented = DeltaMethod(fit), _unoriented(family)
     turns = np.array([any(_is_edge_of(p, v) for v in unoriented) for p in family.parameters])
-    is_global = np.ones(len(family.parameters), bool)
-    random = np.random.default_rng(1)
-    for other in [] if is_well_measured(family) else fit.problem.fits(random, STARTS // 2):
-        if other.is_possible:
-            ours, theirs = moments.entries, other.moments.entries
-            is_global &= abs(np.where(turns, abs(ours) - abs(theirs), ours - theirs)) < _SAME
-
-    values, is_known = dict[Key, Pinned](), near.is_pinned & is_global
-    for place in np.flatnonzero(is_known & ~turns).tolist():
-        kind, (a, b) = key = family.parameters[place].key
-        unit = family.units[b] * family.units[a] ** (-1 if kind == "edge" else 1)
-        if b in joint and kind in ("edge", "link", "noise"):
-            has_error = kind != "noise" and family.low[place] < family.high[place]
-            error, interval = float(near.errors[place]) if has_error else math.nan, None
-            if has_error and b in weak and (ends := _by_test(fit, place, error, whole.study.alpha)):
-                interval = ends[0] * unit, ends[1] * unit
-            values[key] = Pinned(float(moments.entries[place] * unit), error * unit, interval)
+    is_known = near.is_pinned & _is_unique(fit, turns)
+    wanted = [
+        place
+        for place, p in enumerate(family.parameters)
+        if is_known[place] and not turns[place]
+        if p.ends[1] in joint and p.kind in ("edge", "link", "noise")
+    ]
+    values = {
+        family.parameters[place].key: _pinned(fit, near, place, whole.study.alpha)
+        for place in tqdm(wanted, unit="edge", delay=2, leave=False, disable=None)
+    }
     for v in whole.dag.noisy & set(family.nodes):
-        if not whole.dag.structure.parents[v]:  # it was regressed on the other roots
+        if not whole.dag.structure.parents[v]:  # it may have been regressed on other roots
             place = [p.key for p in family.parameters].index(("reliability", (v, v)))
             values.pop(("noise", (v, v)), None)
             if is_known[place]:
@@ -123,15 +109,42 @@ def _jointly(whole: PathModel, joint: set[str]) -> Identified:
     return Identified(values, tuple(unoriented), tuple(released), latent_sds=latent_sds)
 
 
-def _by_test(fit: ModelFit, place: int, error: float, alpha: float) -> tuple[float, float] | None:
-    """An entry's interval from inverting a test, as in `bounds`, unless that from its `error` is
-    much the same.
-    """
-    here = End(float(fit.point.moments.entries[place]), fit.point.theta)
-    (low, high), _ = fit.interval(EntryOf(place), (here, here), alpha, None, restarts=False)
-    margin = NormalDist().inv_cdf(1 - alpha / 2) * error
-    sides = here.value - low, high - here.value
-    return None if all(abs(side - margin) < _SLIGHT * margin for side in sides) else (low, high)
+def _unoriented(family: Family) -> list[str]:
+    return [
+        v
+        for v in family.nodes
+        if v in family.dag.latent
+        and is_unoriented([p for p in family.parameters if _is_edge_of(p, v)])
+    ]
+
+
+def _is_unique(fit: ModelFit, turns: Array) -> Array:
+    """Whether each entry is the same in far-off solutions, up to its sign if it `turns`."""
+    is_same, ours = np.ones(len(turns), bool), fit.point.moments.entries
+    if is_well_measured(fit.family):
+        return is_same
+    for other in fit.problem.fits(np.random.default_rng(1), enough=STARTS // 2):
+        if other.is_possible:
+            theirs = other.moments.entries
+            is_same &= abs(np.where(turns, abs(ours) - abs(theirs), ours - theirs)) < _SAME
+    return is_same
+
+
+def _pinned(fit: ModelFit, near: DeltaMethod, place: int, alpha: float) -> Pinned:
+    """If it may be weakly identified, its interval comes from inverting a test, as in `bounds`."""
+    parameter, units = fit.family.parameters[place], fit.family.units
+    source, target = parameter.ends
+    unit = units[target] * units[source] ** (-1 if parameter.kind == "edge" else 1)
+    value, error = float(fit.point.moments.entries[place]), float(near.errors[place])
+    if parameter.kind == "noise" or parameter.low == parameter.high:
+        return Pinned(value * unit)
+    if target in near.weakly_identified:
+        here = End(value, fit.point.theta)
+        (low, high), _ = fit.interval(EntryOf(place), (here, here), alpha, None, thorough=False)
+        margin = NormalDist().inv_cdf(1 - alpha / 2) * error
+        if any(abs(side - margin) > _SLIGHT * margin for side in (value - low, high - value)):
+            return Pinned(value * unit, error * unit, (low * unit, high * unit))
+    return Pinned(value * unit, error * unit)
 
 
 def _is_edge_of(parameter: Parameter, node: str) -> bool:
@@ -149,8 +162,8 @@ def _smaller(whole: PathModel, joint: set[str]) -> PathModel:
     edges = [edge for edge in model.edges if edge.target in joint]
     exact: list[str] = []
     for v in sorted(joint | others, key=lambda v: (v not in roots - joint, graph.rank[v])):
-        if v in others or v in roots:
-            edges += [Edge(u, v) for u in exact if v not in roots or u in roots]
+        if v in others and v not in roots:  # the family joins the roots
+            edges += [Edge(u, v) for u in exact]
         if v in whole.covariances.names and v not in model.noisy:
             exact.append(v)
     nodes = {v: model.attributes_of(v) for v in model.nodes if v in joint or v in others}

@@ -146,7 +146,7 @@ class ModelFit:
         alpha: float,
         driver: str | None,
         *,
-        restarts: bool = True,
+        thorough: bool = True,
     ) -> tuple[tuple[float, float], bool]:
         """A confidence interval around `ends`, and whether the quantity is weakly identified.
 
@@ -154,6 +154,8 @@ class ModelFit:
         proxies, the best fit is a point that chance has picked, and the usual interval around it is
         far too short. An interval that counts every restriction is still right there. So it takes
         over, unless it is only as much wider as its larger critical value explains.
+
+        A search that is not `thorough` is coarser, and makes no fresh starts.
         """
         from scipy.special import fdtri
 
@@ -164,12 +166,12 @@ class ModelFit:
             df * float(fdtri(df, groups - 1, 1 - alpha)) * groups / (groups - 1)
             for df in (1, restrictions + 1)
         )
-        usual = self._within(self.problem, quantity, ends, narrow, restarts)
+        usual = self._within(self.problem, quantity, ends, narrow, thorough)
         if not restrictions or usual == (-math.inf, math.inf):
             return usual, False
         # So far from the fit, squares in its metric would understate the distance to a model.
         likelihood = replace(self.problem, by_likelihood=True)
-        safe = self._within(likelihood, quantity, ends, wide, restarts)
+        safe = self._within(likelihood, quantity, ends, wide, thorough)
         widths = usual[1] - usual[0], safe[1] - safe[0]
         is_weak = sum(map(math.isinf, safe)) > sum(map(math.isinf, usual))
         is_weak |= widths[1] > _NEARLY_LINEAR * math.sqrt(wide / narrow) * widths[0]
@@ -181,7 +183,7 @@ class ModelFit:
         quantity: Quantity,
         ends: tuple[End, End],
         critical: float,
-        restarts: bool,
+        thorough: bool,
     ) -> tuple[float, float]:
         """The values in models whose distance from the fit sampling error could explain."""
         spread = self.covariances.spread
@@ -193,8 +195,9 @@ class ModelFit:
             return critical * float(gap @ spread @ gap) / squares if squares > EXACT else typical
 
         step, random = math.sqrt(typical), np.random.default_rng(2)
-        search = Extremes(problem, quantity, step / 1000, step, allowance=allowance)
-        reach = partial(search.extreme, random=random) if restarts else search.walk
+        precision = step / (1000 if thorough else 100)
+        search = Extremes(problem, quantity, precision, step, allowance=allowance)
+        reach = partial(search.extreme, random=random) if thorough else search.walk
         low, high = (
             end.value if math.isinf(end.value) else reach(end, way).value
             for end, way in zip(ends, (-1, 1), strict=True)
