@@ -135,9 +135,9 @@ class _LavaanReader:
         numbered = _numbered(written)
         for factor in (factor for factor in indicators if factor not in unscaled):
             self._set_scale(factor, indicators[factor], has_number=factor in numbered)
-        for pair in _related_by_default(written, self.loadings.keys(), self.modelled):
-            if frozenset(pair) not in self.unrelated:
-                self.draft.join(pair[:1], "↔", pair[1:], [])
+        for a, b in _related_by_default(written, self.loadings.keys(), self.modelled):
+            if frozenset((a, b)) not in self.unrelated:
+                self.draft.join([a], "↔", [b], [])
         self._set_noises(self._graph())
         return self.draft
 

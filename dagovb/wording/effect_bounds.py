@@ -226,10 +226,10 @@ def _disagreement(result: Bounds) -> str:
 def model_notes(model: PathModel) -> str:
     study, sample = model.study, model.sample
     sentences = ["This assumes that effects are linear, and the same for everyone."]
-    for what, edges in ("fit", model.added), ("test", model.excused):
-        if edges:
+    for what, apparent in ("fit", model.added), ("test", model.excused):
+        if apparent:
             sentences.append(
-                f"The {what} allows for {listing([' '.join(edge) for edge in edges], most=4)}, "
+                f"The {what} allows for {listing([' '.join(edge) for edge in apparent], most=4)}, "
                 "which the curve of a binary variable's probability can mimic."
             )
     if study.background:

@@ -62,7 +62,7 @@ def _steps(numbers: Floats) -> Floats:
     shown = np.where(numbers == 0, abs(numbers[numbers != 0]).min(), abs(numbers))
     sizes = 10 ** np.floor(np.log10(shown) + 1e-12)
     by_digits = _decimal_step(numbers / sizes, _FEWEST_DIGITS - 1) * sizes
-    return np.maximum(_decimal_step(numbers), by_digits) if by_digits.any() else by_digits
+    return np.asarray(np.maximum(_decimal_step(numbers), by_digits))
 
 
 def _decimal_step(numbers: Floats, fewest: int = _FEWEST_DECIMALS) -> float:

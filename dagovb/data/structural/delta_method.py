@@ -58,7 +58,7 @@ class DeltaMethod:
         for place in at.free_variances:
             if theta[place] < CLEAR * errors[place] / 2:
                 is_faint |= at.is_edge & ~self._is_free & (at.source == at.source[place])
-        return is_faint
+        return np.asarray(is_faint)
 
     def _decomposed(self, point: Point) -> tuple[Floats, Floats, Floats]:
         """The Jacobian's singular value decomposition, in the directions that the data can see."""
