@@ -1,37 +1,62 @@
-"""Simple curves for the edges, and labels that sit on them.
+"""Curves for the edges, and labels that sit on them.
 
 Graphviz draws no arc for a `<->`, can't bend an edge toward a point, and sets a label beside its
-edge. Between boxes that are already placed it is also slow, even where a straight line will do.
+edge. Between boxes that are already placed it is also slow, even where a straight line will do. So
+it routes the edges for which no line or arc is clear.
 """
 
-from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise, product
 
 import numpy as np
 
-from dagovb.diagram.scene import Arrow, Outlines, Points, Scene
+from dagovb.diagram.graphviz_layout import route_around
+from dagovb.diagram.looks import CROWDED
+from dagovb.diagram.scene import Arrow, Box, Outlines, Points, Scene, depth
 
 _AMPLE_ROOM, _LEAST_ROOM = 7.0, 3.0  # between a curve and a box that it passes
 _ARROW_BENDS = 0.08, 0.16, 0.25, 0.35, 0.5, 0.7  # as shares of the distance between the ends
-_LINK_BENDS = 0.4, 0.55, 0.28, 0.7, 0.9, 1.2
-_SPOTS = np.linspace(0.12, 0.88, 25)  # as shares of the way along the edge
-_CELL = 6.0
+_LINK_BENDS = 0.4, 0.55, 0.28, 0.18, 0.7, 0.9, 1.2
+_SPOTS = np.linspace(0.05, 0.95, 31)  # as shares of the way along the edge
+_MOST_BENT_AGAIN = 12  # with more arrows through labels, the picture is too dense to mend
 
 
-def draw_simple_curves(scene: Scene) -> None:
-    """Give each edge that has no curve yet a line or an arc, if there is one that hits no box."""
-    outlines = Outlines(scene.boxes)
-    for arrow in [arrow for arrow in scene.arrows if not arrow.curve]:
+def route(scene: Scene) -> None:
+    """Give each arrow that has none a curve, and put its label where no other arrow runs."""
+    _draw_simple_curves(scene, [arrow for arrow in scene.arrows if not arrow.curve], [])
+    if rest := [arrow for arrow in scene.arrows if not arrow.curve]:
+        route_around(scene.boxes, rest)
+    for _ in range(3):
+        intruders = _place_labels(scene)
+        if not 0 < len(intruders) <= _MOST_BENT_AGAIN:
+            return
+        labels = [arrow.label for arrow in scene.arrows if arrow.label and arrow not in intruders]
+        _draw_simple_curves(scene, intruders, labels)
+    _place_labels(scene)
+
+
+def _draw_simple_curves(scene: Scene, arrows: list[Arrow], labels: list[Box]) -> None:
+    """Give each of these arrows a line or an arc, if there is one that hits no box or label."""
+    if not arrows:
+        return
+    outlines = Outlines(scene.boxes + labels)
+    low, high = Scene(scene.boxes, []).bounds()
+    # An arc that swings far out would shrink the lettering of a picture that fills its page.
+    leeway = (5 if len(scene.boxes) > CROWDED else 60) * (1 + 1j)
+    centre, corner = (low + high) / 2, (high - low) / 2 + leeway
+    for arrow in arrows:
         ends = [scene.boxes.index(arrow.tail), scene.boxes.index(arrow.head)]
-        room = {}
-        for control in _control_points(arrow, complex(outlines.centres.mean())):
-            distances = outlines.distances(_arc(arrow, control, 12)[0]).min(axis=0)
-            room[control] = np.delete(distances, ends).min(initial=_AMPLE_ROOM)
-            if room[control] == _AMPLE_ROOM:
+        merits = {}
+        for control in _control_points(arrow, centre):
+            points = _arc(arrow, control, 8)[0]
+            room = np.delete(outlines.distances(points).min(axis=0), ends).min(initial=_AMPLE_ROOM)
+            swing = -depth(points - centre, corner).min(initial=0) * (control != arrow.pos)
+            if room > _LEAST_ROOM:
+                merits[control] = room - swing / 5
+            if merits.get(control) == _AMPLE_ROOM:
                 break
-        if room[best := max(room, key=room.__getitem__)] > _LEAST_ROOM:
-            _follow(arrow, *_arc(arrow, best, 0.5))
+        if merits:
+            _follow(arrow, *_arc(arrow, max(merits, key=merits.__getitem__), 0.5))
 
 
 def _control_points(arrow: Arrow, centre: complex) -> Iterator[complex]:
@@ -72,31 +97,31 @@ def _follow(arrow: Arrow, points: Points, derivatives: Points) -> None:
         arrow.curve += [points[a] + leaving, points[b] - arriving, points[b]]
 
 
-def place_labels(scene: Scene) -> None:
-    """Put each sign or coefficient on its own edge, where the fewest other things are."""
+def _place_labels(scene: Scene) -> list[Arrow]:
+    """Put each label where the fewest other things are. Gives the arrows that still cross one."""
     if not scene.labels:
-        return
-    points = {arrow: arrow.points(_CELL / 2) for arrow in scene.arrows}
-    cells = {arrow: set(np.round(along / _CELL).tolist()) for arrow, along in points.items()}
-    traffic = Counter(cell for crossed in cells.values() for cell in crossed)
-    taken = list(scene.boxes)
+        return []
+    lines = [np.append(arrow.points(3), arrow.tips) for arrow in scene.arrows]
+    points, owners = np.concatenate(lines), np.repeat(range(len(lines)), list(map(len, lines)))
+    taken, intruders = list(scene.boxes), set()
     # Short edges have the fewest spots, so they choose first.
-    for arrow in sorted(scene.arrows, key=lambda arrow: len(points[arrow])):
+    for index, arrow in sorted(enumerate(scene.arrows), key=lambda pair: len(lines[pair[0]])):
         if not (label := arrow.label):
             continue
-        along = points[arrow]
+        along = arrow.points(3)
         travelled = np.cumsum(abs(np.diff(along, prepend=along[0])))
         spots = np.interp(_SPOTS * travelled[-1], travelled, along)
-        overlap = np.maximum(3 - Outlines(taken).distances(spots, label.half), 0).sum(axis=1)
-        covered = (_cells_under(spot, label.half) for spot in spots)
-        crossings = [sum(traffic[c] - (c in cells[arrow]) for c in under) for under in covered]
-        label.centre = complex(spots[np.argmin(5 * overlap + crossings + abs(_SPOTS - 0.5))])
+        extent = complex(np.ptp(spots.real), np.ptp(spots.imag)) + label.half + 5 + 5j
+        near = (owners != index) & (depth(points - spots.mean(), extent) > 0)
+        crossing = depth(points[near] - spots[:, None], label.half)
+        on_head = depth(np.array([*arrow.tips, along[-1]]) - spots[:, None], label.half)
+        on_box = -Outlines(taken).distances(spots, label.half)
+        costs = abs(_SPOTS - 0.5)
+        for depths, weight in (crossing, 1), (on_head, 0.5), (on_box, 3):
+            deepest = depths.max(axis=1, initial=-np.inf)
+            costs = costs + weight * (np.maximum(deepest + 5, 0) / 5 + 5 * (deepest > -1))
+        best = np.argmin(costs)
+        label.centre = complex(spots[best])
         taken.append(label)
-
-
-def _cells_under(centre: complex, half: complex) -> list[complex]:
-    low, high = (centre - half) / _CELL, (centre + half) / _CELL
-    columns = range(round(low.real), round(high.real) + 1)
-    return [
-        complex(*cell) for cell in product(columns, range(round(low.imag), round(high.imag) + 1))
-    ]
+        intruders |= set(owners[near][crossing[best] > -1])
+    return [scene.arrows[index] for index in sorted(intruders)]

@@ -1,7 +1,5 @@
 """A scene in the DOT language. Nodes get generated ids, so a name appears only in a label."""
 
-import html
-
 import graphviz
 
 from dagovb.diagram.looks import ARROWHEAD, FONT
@@ -11,13 +9,16 @@ POINTS_PER_INCH = 72
 
 
 def finished(scene: Scene, **settings: str) -> str:
-    """Everything has its place, and `nop2` is the layout engine that keeps it there."""
+    """Everything has its place, and `nop2` is the layout engine that keeps it there.
+
+    An edge's label is a node, which is drawn over every edge, so no line can turn a − into a +.
+    """
     graph = _graph(layout="nop2", outputorder="edgesfirst", pad="0.15", **settings)
-    ids = {box: f"n{index}" for index, box in enumerate(scene.boxes)}
+    ids = {box: f"n{index}" for index, box in enumerate(scene.boxes + scene.labels)}
     for box, name in ids.items():
         graph.node(name, **_text(box), **_shape(box), **_paint(box), pos=_point(box.centre))
     for arrow in scene.arrows:
-        graph.edge(ids[arrow.tail], ids[arrow.head], **_line(arrow), **_route(arrow))
+        graph.edge(ids[arrow.tail], ids[arrow.head], **_line(arrow), pos=_route(arrow))
     return str(graph.source)
 
 
@@ -84,24 +85,9 @@ def _line(arrow: Arrow) -> dict[str, str]:
     )
 
 
-def _route(arrow: Arrow) -> dict[str, str]:
+def _route(arrow: Arrow) -> str:
     tips = [f"{end},{_point(tip)}" for end, tip in zip("es", arrow.tips, strict=False)]
-    attributes = {"pos": " ".join([*tips[::-1], *map(_point, arrow.curve)])}
-    if label := arrow.label:
-        attributes |= {"label": _badge(label), "lp": _point(label.centre)}
-        attributes |= {"fontsize": f"{label.font_size:.3g}", "fontcolor": label.look.ink}
-    return attributes
-
-
-def _badge(label: Box) -> str:
-    """Only a table can give an edge's label a background."""
-    text = "<br/>".join(graphviz.escape(html.escape(line)) for line in label.lines)
-    return (
-        f'<<table style="rounded" bgcolor="{label.look.fill}" color="{label.look.outline}" '
-        'cellborder="0" cellspacing="0" cellpadding="0"><tr>'
-        f'<td width="{label.size.real - 2:.0f}" height="{label.size.imag - 2:.0f}">'
-        f"{f'<b>{text}</b>' if label.look.bold else text}</td></tr></table>>"
-    )
+    return " ".join([*tips[::-1], *map(_point, arrow.curve)])
 
 
 def _point(point: complex) -> str:

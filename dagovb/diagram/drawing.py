@@ -9,10 +9,11 @@ from pathlib import Path
 from dagovb import limits
 from dagovb.bias.prediction import predict_bias
 from dagovb.diagram import dot, engine, looks, tikz
-from dagovb.diagram.footer import add_footer
-from dagovb.diagram.placement import lay_out
+from dagovb.diagram.curves import route
+from dagovb.diagram.footer import FOOTER, add_footer
+from dagovb.diagram.placement import place_boxes, size_boxes
 from dagovb.diagram.scene import Scene
-from dagovb.diagram.sketch import sketch
+from dagovb.diagram.sketch import Legend, sketch
 from dagovb.errors import DagovbError
 from dagovb.files import FilePath, replacing
 from dagovb.graph.dag import DAG, as_dag
@@ -143,9 +144,11 @@ def draw(
             words = captions.verdict(predict_bias(dag, controls, effect=question.target.effect))
     else:
         controls = dag.known(dag.adjusted if controls is None else controls, "control")
-    scene, node_keys = sketch(dag, controls, found, use_pos)
-    lay_out(scene, looks.PAGES[page])
-    add_footer(scene, words, node_keys if legend else None, looks.PAGES[page])
+    scene, key = sketch(dag, controls, found, use_pos)
+    size_boxes(scene)
+    place_boxes(scene, looks.PAGES[page] - FOOTER)
+    route(scene)
+    add_footer(scene, words, key if legend else Legend(), looks.PAGES[page])
     return Diagram(dag, controls, words, found, scene)
 
 

@@ -1,68 +1,70 @@
-"""The caption and the legend, centred under the graph."""
+"""The caption, the legend and the notes, centred under the graph."""
 
 import math
 from dataclasses import replace
+from itertools import groupby
 
 from dagovb.diagram import looks
-from dagovb.diagram.placement import measure
+from dagovb.diagram.graphviz_layout import measure
 from dagovb.diagram.scene import Arrow, Box, Scene
-from dagovb.diagram.sketch import wrapped
-from dagovb.wording.captions import LEGEND
+from dagovb.diagram.sketch import Legend, wrapped
 
+FOOTER = 95j  # about what it takes of a page
 _SWATCH = 26 + 14j
 _SAMPLE_ARROW = 40.0
+_SMALL_PRINT = 0.82
 
 _Entry = tuple[looks.Look | looks.Stroke, Box]
 
 
-def add_footer(
-    scene: Scene, caption: tuple[str, ...], node_keys: set[str] | None, page: complex
-) -> None:
-    """The first line of the caption is bold. Without `node_keys` there is no legend."""
+def add_footer(scene: Scene, caption: tuple[str, ...], legend: Legend, page: complex) -> None:
+    """The first line of the caption is bold."""
     low, high = scene.bounds()
     width = max((high - low).real, looks.NARROWEST)
     # A large picture is shown reduced, so its footer is set larger.
     zoom = min(max(1, 0.7 * width / page.real, 0.7 * (high - low).imag / page.imag), 3)
-    font_size = looks.FONT_SIZE * zoom
-    texts = []
-    for index, text in enumerate(caption):
-        size = font_size * (0.9 if index else 1)
-        lines = wrapped(text, int(max(width, looks.NARROWEST * zoom) / size / 0.56))
-        texts.append(Box(lines, replace(looks.TEXT, bold=not index), size))
-    groups = [] if node_keys is None else _legend(scene, node_keys, 0.82 * font_size)
-    measure(texts + [box for group in groups for _, box in group])
-    if sum(_width(entry, zoom) for group in groups for entry in group) < width:
-        groups = [[entry for group in groups for entry in group]] if groups else []
 
-    cursor = complex((low + high).real / 2, low.imag - 20 * zoom)
-    for box in texts:
-        box.size += 2 + 4j * zoom
-        box.centre = cursor - 0.5j * box.size.imag
-        cursor -= 1j * box.size.imag
-        scene.boxes.append(box)
+    def paragraph(text: str, scale: float, *, bold: bool = False) -> Box:
+        size = looks.FONT_SIZE * zoom * scale
+        lines = wrapped(text, int(max(width, looks.NARROWEST * zoom) / size / 0.56))
+        return Box(lines, replace(looks.TEXT, bold=bold), size)
+
+    texts = [paragraph(text, 1, bold=True) for text in caption[:1]]
+    texts += [paragraph(text, 0.9) for text in caption[1:]]
+    entries = [(sample, paragraph(text, _SMALL_PRINT)) for sample, text in legend.entries]
+    notes = [paragraph(note, _SMALL_PRINT) for note in legend.notes]
+    measure(texts + notes + [box for _, box in entries])
+
+    cursor = _stack(scene, texts, complex((low + high).real / 2, low.imag - 20 * zoom), zoom)
     if texts:
         cursor -= 8j * zoom
-    for group in groups:
-        rows = math.ceil(
-            sum(_width(entry, zoom) for entry in group) / (max(width, 1.1 * looks.NARROWEST) * 1.05)
-        )
-        per_row = math.ceil(len(group) / rows)
-        for first in range(0, len(group), per_row):
-            _add_row(scene, group[first : first + per_row], cursor - 12j * zoom, zoom)
-            cursor -= 25j * zoom
+    for row in _rows(entries, width, zoom):
+        _add_row(scene, row, cursor - 12j * zoom, zoom)
+        cursor -= 25j * zoom
+    _stack(scene, notes, cursor, zoom)
 
 
-def _legend(scene: Scene, node_keys: set[str], font_size: float) -> list[list[_Entry]]:
-    """Entries for what the picture has: those for nodes, for edges, and for labels."""
-    strokes = {arrow.stroke for arrow in scene.arrows}
+def _stack(scene: Scene, paragraphs: list[Box], top: complex, zoom: float) -> complex:
+    """Set each below the one before. Gives the point below the last."""
+    for box in paragraphs:
+        box.size += 2 + 4j * zoom
+        box.centre = top - 0.5j * box.size.imag
+        top -= 1j * box.size.imag
+        scene.boxes.append(box)
+    return top
 
-    def entry(key: str, sample: looks.Look | looks.Stroke) -> _Entry:
-        return sample, Box((LEGEND[key],), looks.TEXT, font_size)
 
-    nodes = [entry(key, look) for key, look in looks.NODES.items() if key in node_keys]
-    edges = [entry(key, stroke) for key, stroke in looks.EDGES.items() if stroke in strokes]
-    notes = [entry("standardised", looks.TEXT)] if "standardised" in node_keys else []
-    return [group for group in (nodes, edges, notes) if group]
+def _rows(entries: list[_Entry], width: float, zoom: float) -> list[list[_Entry]]:
+    """One row if all fit in it, or else rows for the nodes and rows for the edges."""
+    if sum(_width(entry, zoom) for entry in entries) < width:
+        return [entries] if entries else []
+    rows, widest = [], max(width, 1.1 * looks.NARROWEST) * 1.05
+    for _, alike in groupby(entries, lambda entry: type(entry[0])):
+        group = list(alike)
+        row_count = math.ceil(sum(_width(entry, zoom) for entry in group) / widest)
+        per_row = math.ceil(len(group) / row_count)
+        rows += [group[first : first + per_row] for first in range(0, len(group), per_row)]
+    return rows
 
 
 def _sample_width(sample: looks.Look | looks.Stroke, zoom: float) -> float:

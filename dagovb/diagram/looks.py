@@ -10,6 +10,7 @@ FONT_SIZE = 14.0
 LABEL_SIZE = 12.0
 NARROWEST = 480.0  # a smaller graph is spread out, or its legend would dwarf it
 PAGES = {"slide": 720 + 403j, "portrait": 432 + 576j}  # 10 × 5.6 and 6 × 8 inches
+MOST_REDUCTION = 1.22  # of a picture that is fitted to its page; names are then over 11 points
 CROWDED = 10  # with more nodes than this, names are wrapped and gaps are narrower
 ARROWHEAD = 8.0
 CORNER = 12.0

@@ -1,53 +1,78 @@
-"""Sizes and places for everything in a sketch.
+"""Sizes and places for the boxes of a sketch, such that its lettering is large on the page."""
 
-Graphviz measures the text, arranges the boxes in columns and routes the arrows between them. Where
-the user has placed the boxes, it routes only the edges for which no simple curve will do.
-"""
+import math
+from typing import NamedTuple
 
-import json
-from typing import Any
-
-from dagovb.diagram import dot, engine, looks
-from dagovb.diagram.curves import draw_simple_curves, place_labels
-from dagovb.diagram.scene import Arrow, Box, Scene
+from dagovb.diagram import dot, looks
+from dagovb.diagram.graphviz_layout import arrange, measure
+from dagovb.diagram.scene import Scene
 from dagovb.diagram.stated_positions import place_as_stated
+from dagovb.diagram.untangling import untangle
 
+_UNTANGLED = range(7, 41)  # fewer boxes fit any page, and more would take too long
 _MOST_BOXES_TURNED = 60  # a second layout of more would be slow
+_FAR = 50  # points
 _STRAIGHTNESS = {looks.CAUSAL: 8, looks.BOTH: 8, looks.BIASING: 2}
 
 
-def lay_out(scene: Scene, page: complex = looks.PAGES["slide"]) -> None:
-    """Aim for the largest lettering once the picture is reduced to fit the `page`."""
+def size_boxes(scene: Scene) -> None:
     measure(scene.boxes + scene.labels)
-    is_crowded = len(scene.boxes) > looks.CROWDED
-    margin, gap = (12 + 8j, 26) if is_crowded else (20 + 14j, 42)
+    margin = 12 + 8j if len(scene.boxes) > looks.CROWDED else 20 + 14j
     for box in scene.boxes:
         box.size = complex(max(box.size.real, 20), max(box.size.imag, 18)) + margin
     for label in scene.labels:
         label.size = complex(max(label.size.real + 9, 18), label.size.imag + 4)
-    shortest_edge = gap + min(max((label.size.real for label in scene.labels), default=0), 120)
-    page -= 95j  # for the caption and the legend
-
-    stated = sum(box.pos is not None for box in scene.boxes)
-    if stated >= max(2, len(scene.boxes) / 2):
-        place_as_stated(scene, shortest_edge, page)
-    elif scene.boxes:
-        _place_in_ranks(scene, shortest_edge, page)
-    draw_simple_curves(scene)
-    if rest := {arrow: 1 for arrow in scene.arrows if not arrow.curve}:
-        # `nop2` leaves the boxes where they are, and finds each arrow a way around them.
-        _arrange(scene.boxes, rest, layout="nop2", splines="true", notranslate="true", esep="+4")
-    place_labels(scene)
 
 
-def measure(boxes: list[Box]) -> None:
-    """Make each box the size of its text."""
-    for box, node in zip(boxes, _laid_out(dot.to_measure(boxes))["objects"], strict=True):
-        box.size = complex(float(node["width"]), float(node["height"])) * dot.POINTS_PER_INCH
+def place_boxes(scene: Scene, page: complex) -> None:
+    """Where their `pos` puts them, if most have one. An arrow may get its curve on the way."""
+    count = len(scene.boxes)
+    if sum(box.pos is not None for box in scene.boxes) >= max(2, count / 2):
+        _place_by_pos(scene, page)
+    elif count:
+        flow = _place_in_ranks(scene, page)
+        if count in _UNTANGLED:
+            untangle(scene, _room(scene, page).ample, flow)
+        if flow == 1:
+            _turn_confounding_up(scene)
+        for arrow in scene.arrows:
+            arrow.pos = None  # it was meant for other places of the boxes
+            if count in _UNTANGLED:
+                arrow.curve = []
 
 
-def _place_in_ranks(scene: Scene, shortest_edge: float, page: complex) -> None:
-    """From left to right, or from top to bottom if that makes the lettering clearly larger."""
+def _place_by_pos(scene: Scene, page: complex) -> None:
+    """If a box is crowded far out of its place, all give way a little instead."""
+    room = _room(scene, page).largest
+    place_as_stated(scene, page, room)
+    homes = {box: box.pos for box in scene.boxes if box.pos is not None}
+    is_crowded_out = any(abs(box.centre - home) > _FAR for box, home in homes.items())
+    if is_crowded_out and len(scene.boxes) in _UNTANGLED:
+        for box, home in homes.items():
+            box.centre = home
+        untangle(scene, room, None)
+        for arrow in scene.arrows:
+            arrow.pos = None
+
+
+class _Room(NamedTuple):
+    """Two sizes for a picture, in the shape of its page."""
+
+    ample: complex
+    largest: complex
+
+
+def _room(scene: Scene, page: complex) -> _Room:
+    """No larger than keeps the lettering legible, unless the graph could not fit in that."""
+    area = sum((box.size.real + 40) * (box.size.imag + 40) for box in scene.boxes)
+    area += sum(label.size.real**2 for label in scene.labels) + 1500 * len(scene.arrows)
+    tight = math.sqrt(area / (page.real * page.imag))
+    largest = max(1.15 * tight, looks.MOST_REDUCTION)
+    return _Room(page * min(1.8 * tight, largest), page * largest)
+
+
+def _place_in_ranks(scene: Scene, page: complex) -> complex:
+    """Rightward (1), or downward (-1j) if that makes the lettering clearly larger."""
     # Extra weight into the outcome lifts a confounder clear of the treatment, making a triangle.
     weights = {
         arrow: _STRAIGHTNESS.get(arrow.stroke, 1) + (arrow.head.look == looks.OUTCOME)
@@ -56,6 +81,8 @@ def _place_in_ranks(scene: Scene, shortest_edge: float, page: complex) -> None:
     }
     count = len(scene.boxes)
     is_crowded = count > looks.CROWDED
+    widest_label = max((label.size.real for label in scene.labels), default=0)
+    shortest_edge = (26 if is_crowded else 42) + min(widest_label, 120)
     spread = 0 if is_crowded else looks.NARROWEST / max(count, 4)
     settings = {
         "layout": "dot",
@@ -68,7 +95,7 @@ def _place_in_ranks(scene: Scene, shortest_edge: float, page: complex) -> None:
     }
 
     def size_with(**more: str) -> complex:
-        _arrange(scene.boxes, weights, **settings, **more)
+        arrange(scene.boxes, weights, **settings, **more)
         low, high = scene.bounds()
         return high - low
 
@@ -76,7 +103,7 @@ def _place_in_ranks(scene: Scene, shortest_edge: float, page: complex) -> None:
         return max(1, size.real / page.real, size.imag / page.imag)
 
     direction, size = "LR", size_with(rankdir="LR")
-    is_stale = reduction(size) > (1.2 if is_crowded else 1.5) and count <= _MOST_BOXES_TURNED
+    is_stale = reduction(size) > 1.5 and count <= _MOST_BOXES_TURNED
     if is_stale and 1.15 * reduction(turned := size_with(rankdir="TB")) < reduction(size):
         direction, size, is_stale = "TB", turned, False
     # Room that the page has to spare makes the edges easier to follow.
@@ -86,10 +113,7 @@ def _place_in_ranks(scene: Scene, shortest_edge: float, page: complex) -> None:
         size_with(rankdir=direction, ratio=f"{shape:.2f}")
     elif is_stale:
         size_with(rankdir=direction)
-    if direction == "LR":
-        _turn_confounding_up(scene)
-    for arrow in scene.arrows:
-        arrow.pos = None  # it was meant for other places of the boxes
+    return 1 if direction == "LR" else -1j
 
 
 def _turn_confounding_up(scene: Scene) -> None:
@@ -101,24 +125,3 @@ def _turn_confounding_up(scene: Scene) -> None:
         for arrow in scene.arrows:
             arrow.curve = [point.conjugate() for point in arrow.curve]
             arrow.tips = [point.conjugate() for point in arrow.tips]
-
-
-def _arrange(boxes: list[Box], weights: dict[Arrow, int], **settings: str) -> None:
-    """Give the boxes the places, and these arrows the curves, that Graphviz finds for them."""
-    graph, arrows = _laid_out(dot.outlines(boxes, weights, **settings)), list(weights)
-    for box, node in zip(boxes, graph["objects"], strict=True):
-        box.centre = _point(node["pos"])
-    for edge in graph["edges"]:
-        # An edge's `pos` lists its tips, marked "e," and "s,", and then its control points.
-        arrow, points = arrows[int(edge["id"])], edge.get("pos", "").split()
-        arrow.tips = [_point(point[2:]) for point in sorted(points) if point[0] in "es"]
-        arrow.curve = [_point(point) for point in points[len(arrow.tips) :]]
-
-
-def _laid_out(source: str) -> dict[str, Any]:
-    """Graphviz leaves out a list that would be empty."""
-    return {"objects": [], "edges": [], **json.loads(engine.run(source, "json0"))}
-
-
-def _point(text: str) -> complex:
-    return complex(*map(float, text.split(",")))

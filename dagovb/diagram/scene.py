@@ -77,6 +77,11 @@ class Scene:
         return complex(x.min(), y.min()), complex(x.max(), y.max())
 
 
+def depth(points: Points, half: complex | Points) -> NDArray[np.float64]:
+    """How far each point lies inside a rectangle about the origin: negative outside."""
+    return np.minimum(half.real - abs(points.real), half.imag - abs(points.imag))
+
+
 class Outlines:
     """Several boxes, for measuring against all of them at once."""
 
@@ -84,6 +89,11 @@ class Outlines:
         self.centres = np.array([box.centre for box in boxes], dtype=complex)
         self.halves = np.array([box.half for box in boxes], dtype=complex)
         self.corners = np.array([box.corner for box in boxes])
+
+    @property
+    def largest(self) -> complex:
+        """Half the greatest width and half the greatest height."""
+        return complex(self.halves.real.max(), self.halves.imag.max())
 
     def distances(self, points: Points, half: complex = 0j) -> NDArray[np.float64]:
         """From each point, or a box of this `half` size there, to each outline: negative inside."""

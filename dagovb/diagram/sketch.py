@@ -3,8 +3,9 @@
 import math
 import re
 import textwrap
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 from dagovb.diagram import looks
@@ -13,6 +14,7 @@ from dagovb.errors import DagovbError
 from dagovb.graph.dag import DAG
 from dagovb.graph.edge import Edge
 from dagovb.reasoning.highlight import Highlight
+from dagovb.render.phrases import listing
 from dagovb.render.plain import printable
 from dagovb.wording import captions
 
@@ -21,10 +23,17 @@ _LONGEST_WORD = 40
 _MOST_LINES = 8
 
 
+class Legend(NamedTuple):
+    """A sample of each mark with its meaning, and notes that are too long to stand in a box."""
+
+    entries: Sequence[tuple[looks.Look | looks.Stroke, str]] = ()
+    notes: Sequence[str] = ()
+
+
 def sketch(
     dag: DAG, controls: Collection[str], highlight: Highlight | None, use_pos: bool
-) -> tuple[Scene, set[str]]:
-    """The scene, and the keys of the legend that its nodes and labels need."""
+) -> tuple[Scene, Legend]:
+    """The scene, and a legend of the marks that it uses."""
     boxes, used = {}, set()
     for node in dag.structure.in_order(dag.nodes):
         stated = dag.attributes_of(node)
@@ -37,7 +46,7 @@ def sketch(
         if node in dag.noisy:
             lines += captions.reliability(*dag.reliability(node))
         if highlight and node in highlight.instruments:
-            lines += wrapped(captions.instrument(highlight.instruments[node]), _LINE)
+            lines += (captions.instrument(frozenset()),)
         boxes[node] = Box(lines, _look(role, marks), name=node)
         if use_pos and stated.get("pos"):
             boxes[node].pos = _node_pos(node, stated["pos"])
@@ -54,10 +63,21 @@ def sketch(
         for two_way, edges in ((False, dag.edges), (True, dag.bidirected))
         for edge in sorted(edges)
     ]
-    if any(size.standardised for size in dag.sizes):
-        used.add("standardised")
     arrows.sort(key=lambda arrow: looks.BACK_TO_FRONT.index(arrow.stroke))
-    return Scene(list(boxes.values()), arrows), used
+    strokes = {arrow.stroke for arrow in arrows}
+    of_nodes = [(look, captions.LEGEND[key]) for key, look in looks.NODES.items() if key in used]
+    of_edges = [(pen, captions.LEGEND[key]) for key, pen in looks.EDGES.items() if pen in strokes]
+    legend = Legend([*of_nodes, *of_edges], list(_notes(dag, highlight)))
+    return Scene(list(boxes.values()), arrows), legend
+
+
+def _notes(dag: DAG, highlight: Highlight | None) -> Iterator[str]:
+    if any(size.standardised for size in dag.sizes):
+        yield captions.LEGEND["standardised"]
+    instruments = highlight.instruments if highlight else {}
+    for given in dict.fromkeys(filter(None, instruments.values())):
+        nodes = {node for node, needed in instruments.items() if needed == given}
+        yield f"{listing(nodes, most=2)} {captions.instrument(given)}"
 
 
 def wrapped(text: str, width: int) -> tuple[str, ...]:

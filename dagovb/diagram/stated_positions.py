@@ -11,47 +11,61 @@ import math
 import numpy as np
 
 from dagovb.diagram.looks import NARROWEST
-from dagovb.diagram.scene import Box, Outlines, Scene
+from dagovb.diagram.scene import Arrow, Box, Outlines, Points, Scene, depth
 
-_GAP = 18.0
+_GAP, _BARE_ARROW = 18 + 18j, 36 + 36j
 _STRETCHES = 0.25, 0.35, 0.5, 0.7, 1, 1.2, 1.5, 2, 2.5, 3, 4, 6, 8  # of x against y
 _MOST_AREA_PER_BOX = 18_000
 
 
-def place_as_stated(scene: Scene, shortest_edge: float, page: complex) -> None:
+def place_as_stated(scene: Scene, page: complex, room: complex) -> None:
     boxes = [box for box in scene.boxes if box.pos is not None]
-    neighbours: dict[Box, set[Box]] = {box: set() for box in scene.boxes}
-    for arrow in scene.arrows:
-        neighbours[arrow.tail].add(arrow.head)
-        neighbours[arrow.head].add(arrow.tail)
+    points = np.array([box.pos for box in boxes])
+    extent = complex(np.ptp(points.real), np.ptp(points.imag))
+    middle = complex(points.real.min(), points.imag.min()) + extent / 2
+    x_scale, y_scale = _scales(boxes, _gaps(scene, boxes), page.real / page.imag)
+    inner = room - 2 * Outlines(boxes).largest
+    if x_scale * extent.real > inner.real > 0 or y_scale * extent.imag > inner.imag > 0:
+        # Too long one way, the picture is squeezed, and the other way makes up for it.
+        x_scale = min(2 * x_scale, abs(inner.real) / (extent.real or 1))
+        y_scale = min(2 * y_scale, abs(inner.imag) / (extent.imag or 1))
+    items: list[Box | Arrow] = [*scene.boxes, *scene.arrows]
+    for item in items:
+        if item.pos is not None:
+            offset = item.pos - middle
+            item.pos = complex(offset.real * x_scale, offset.imag * y_scale)
+    place_apart(scene, scene.boxes, room)
 
-    def gaps(box: Box, others: list[Box]) -> list[float]:
-        return [shortest_edge if other in neighbours[box] else _GAP for other in others]
 
-    origin = boxes[0].pos or 0j
-    x_scale, y_scale = _scales(boxes, [gaps(box, boxes) for box in boxes], page.real / page.imag)
-
-    def scaled(pos: complex) -> complex:
-        return complex((pos - origin).real * x_scale, (pos - origin).imag * y_scale)
-
-    placed: list[Box] = []
-    for box in sorted(scene.boxes, key=lambda box: box.pos is None):
+def place_apart(scene: Scene, boxes: list[Box], room: complex | None = None) -> None:
+    """Put each box at its `pos`, or else by its neighbours. It gives way to those before it."""
+    boxes = sorted(boxes, key=lambda box: box.pos is None)
+    for index, (box, gaps) in enumerate(zip(boxes, _gaps(scene, boxes), strict=True)):
+        placed = boxes[:index]
         if box.pos is None:
-            near = [other for other in placed if other in neighbours[box]] or placed
-            box.centre = sum(other.centre for other in near) / len(near)
+            near = [other for other, gap in zip(placed, gaps, strict=False) if gap != _GAP]
+            box.centre = complex(np.mean([other.centre for other in near or placed]))
         else:
-            box.centre = scaled(box.pos)
-        _move_clear(box, placed, gaps(box, placed))
-        placed.append(box)
+            box.centre = box.pos
+        _move_clear(box, placed, gaps[:index], room)
+
+
+def _gaps(scene: Scene, boxes: list[Box]) -> Points:
+    """The room that each pair needs between them, beside or above each other."""
+    gaps, order = np.full((len(boxes),) * 2, _GAP), {box: index for index, box in enumerate(boxes)}
     for arrow in scene.arrows:
-        arrow.pos = None if arrow.pos is None else scaled(arrow.pos)
+        if arrow.tail in order and arrow.head in order:
+            tail, head = order[arrow.tail], order[arrow.head]
+            label = arrow.label.size if arrow.label else 0
+            gaps[tail, head] = gaps[head, tail] = _BARE_ARROW + label
+    return gaps
 
 
-def _scales(boxes: list[Box], gaps: list[list[float]], shape: float) -> tuple[float, float]:
+def _scales(boxes: list[Box], gaps: Points, shape: float) -> tuple[float, float]:
     """The scales of x and y that keep the gaps and give the largest lettering on the page."""
     points, halves = np.array([box.pos for box in boxes]), Outlines(boxes).halves
     apart = points[:, None] - points
-    needed = halves[:, None] + halves + np.array(gaps) * (1 + 1j)
+    needed = halves[:, None] + halves + gaps
     width, height = np.ptp(points.real), np.ptp(points.imag)
     if max(width, height) < 1e-100:
         return 1, 1
@@ -71,15 +85,17 @@ def _scales(boxes: list[Box], gaps: list[list[float]], shape: float) -> tuple[fl
     return min(options)[1:]
 
 
-def _move_clear(box: Box, others: list[Box], gaps: list[float]) -> None:
+def _move_clear(box: Box, others: list[Box], gaps: Points, room: complex | None) -> None:
     """Move the box to the nearest spot that keeps most of each gap, trying ever wider rings."""
-    outlines, least = Outlines(others), 0.7 * np.array(gaps)
-    outlines.corners[:] = 0  # as Graphviz sees them when it routes an edge
+    outlines = Outlines(others)
+    least = outlines.halves + box.half + 0.7 * gaps
     directions = np.exp(2j * np.pi * np.arange(24) / 24)
     radius = 0.0
     while True:
         spots = np.array(box.centre + radius * directions, dtype=complex)
-        spare = (outlines.distances(spots, box.half) - least).min(axis=1, initial=math.inf)
+        spare = -depth(spots[:, None] - outlines.centres, least).max(axis=1, initial=-math.inf)
+        if room is not None and 0 < radius < abs(room) / 2:
+            spare = np.minimum(spare, depth(spots, room / 2 - box.half))
         if spare.max() >= 0:
             box.centre = complex(spots[spare.argmax()])
             return

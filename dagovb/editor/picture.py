@@ -30,7 +30,7 @@ _WIDER, _TALLER = 1.15, 1.3  # than a diagram, so that each edge is long enough 
 def picture(dag: DAG, question: Question | None, places: Places) -> dict[str, Any]:
     controls = question.controls(None) if question else tuple(dag.adjusted)
     highlight = Highlight.of(question, controls) if question else None
-    scene, keys = sketch(dag, controls, highlight, False)
+    scene, key = sketch(dag, controls, highlight, False)
     boxes = {box.name: box for box in scene.boxes}
     weights = {(*edge[:2], False): edge.known for edge in dag.edges}
     weights |= {(*edge[:2], True): edge.known for edge in dag.bidirected}
@@ -59,10 +59,9 @@ def picture(dag: DAG, question: Question | None, places: Places) -> dict[str, An
         }
         for arrow in scene.arrows
     ]
-    strokes = {arrow.stroke for arrow in scene.arrows}
-    legend = [{"text": LEGEND[k], "look": asdict(v)} for k, v in looks.NODES.items() if k in keys]
-    legend += [
-        {"text": LEGEND[k], "stroke": asdict(v)} for k, v in looks.EDGES.items() if v in strokes
+    legend = [
+        {"text": text, "look" if isinstance(sample, looks.Look) else "stroke": asdict(sample)}
+        for sample, text in key.entries
     ]
     return {"nodes": nodes, "edges": edges, "legend": legend}
 

@@ -13,7 +13,9 @@ import dagovb as dv
 from dagovb import limits
 from dagovb.diagram import engine, looks
 from dagovb.diagram.drawing import notebook_view
+from dagovb.diagram.sketch import point_in
 from dagovb.render.palette import RED
+from tests.diagram.legibility import GRAPHS, REAL_GRAPHS, scene_faults
 from tests.random_graphs import messy_dag, random_controls
 
 SVG = "{http://www.w3.org/2000/svg}"
@@ -33,8 +35,8 @@ def groups(diagram, kind):
     ]
 
 
-def texts(diagram, kind="node"):
-    return [text.text for group in groups(diagram, kind) for text in group.iter(SVG + "text")]
+def texts(diagram):
+    return [text.text for group in groups(diagram, "node") for text in group.iter(SVG + "text")]
 
 
 def outlines(diagram, name):
@@ -48,16 +50,14 @@ def centres(diagram):
 
 def assert_tidy(diagram):
     """No boxes overlap, and no edge runs through a box."""
-    for a, b in combinations([box for box in diagram.scene.boxes if box.name], 2):
-        apart, needed = a.centre - b.centre, a.half + b.half
-        assert abs(apart.real) > needed.real or abs(apart.imag) > needed.imag, (a.name, b.name)
-    for arrow in diagram.scene.arrows:
-        points = arrow.points(3)
-        for box in diagram.scene.boxes:
-            if box.name and box not in (arrow.tail, arrow.head):
-                offset, core = points - box.centre, box.half - (3 + 3j)
-                inside = (abs(offset.real) < core.real) & (abs(offset.imag) < core.imag)
-                assert not inside.any(), (arrow.tail.name, arrow.head.name, box.name)
+    assert scene_faults(diagram.scene, with_labels=False) == []
+
+
+def type_size(diagram, page):
+    """Of the names, in points, once the picture is fitted to its page."""
+    low, high = diagram.scene.bounds()
+    room, size = looks.PAGES[page], high - low
+    return looks.FONT_SIZE * min(room.real / size.real, room.imag / size.imag)
 
 
 @pytest.fixture(autouse=True, params=["pygraphviz", "system dot"])
@@ -78,8 +78,7 @@ def confounded():
 def test_names_and_labels_are_drawn_exactly():
     edges = [("x", name, "?", {"label": name}) for name in AWKWARD]
     diagram = dv.draw(dv.DAG(edges))
-    assert sorted(texts(diagram)) == sorted(["x", *AWKWARD])
-    assert sorted(texts(diagram, "edge")) == sorted(AWKWARD)
+    assert sorted(texts(diagram)) == sorted(["x", *AWKWARD, *AWKWARD])
     assert "<script" not in diagram.to_html()
 
 
@@ -90,7 +89,9 @@ def test_any_name_gives_valid_svg_of_a_sane_size():
 
 
 def test_edges_carry_their_sign_or_coefficient(confounded):
-    assert sorted(texts(dv.draw(confounded), "edge")) == ["+", "+", "−0.25"]
+    assert sorted(texts(dv.draw(confounded, legend=False, caption=False))) == [
+        "+", "+", "u", "x", "y", "−0.25",
+    ]  # fmt: skip
 
 
 def test_open_paths_are_red_and_dashed_until_they_are_closed(confounded):
@@ -123,7 +124,6 @@ def test_the_caption_and_the_legend(confounded):
     assert "confounder" in texts(dv.draw(confounded))
     assert "latent" not in dv.draw(confounded).svg()
     assert "latent" in dv.draw(confounded.with_node("u", latent=True)).svg()
-    assert sorted(texts(dv.draw(confounded, legend=False, caption=False))) == ["u", "x", "y"]
     assert "Mine" in texts(dv.draw(confounded, caption="Mine"))
 
 
@@ -173,8 +173,33 @@ def test_random_graphs_are_tidy_and_silent(with_pos, capfd):
     assert capfd.readouterr() == ("", "")
 
 
-@pytest.mark.parametrize(("page", "inches"), [("slide", 10 + 5.6j), ("portrait", 6 + 8j)])
-def test_published_graphs_are_tidy_and_legible(published, page, inches):
+@pytest.mark.parametrize("page", looks.PAGES)
+@pytest.mark.parametrize("file", REAL_GRAPHS, ids=lambda file: file.stem)
+def test_real_graphs_can_be_read_and_no_arrow_meets_a_node_or_a_sign(file, page):
+    dag = dv.read(file)
+    for use_pos in {False, "pos=" in file.read_text()}:
+        diagram = dv.draw(dag, page=page, use_pos=use_pos)
+        assert scene_faults(diagram.scene) == []
+        assert type_size(diagram, page) > 9
+
+
+def test_a_wide_arrangement_keeps_its_order_on_a_narrow_page():
+    dag = dv.read(GRAPHS / "college12.dag")
+    at = centres(dv.draw(dag, page="portrait"))
+    stated = {node: point_in(dag.attributes_of(node)["pos"]) for node in dag.nodes}
+    turns = [(at[b] - at[a]) / (stated[b] - stated[a]) for a, b, *_ in dag.edges]
+    assert min(turn.real for turn in turns) >= 0
+    assert at[dag.outcome].real > at[dag.treatment].real
+
+
+def test_what_an_instrument_needs_is_a_note_under_the_picture():
+    diagram = dv.draw(parse("z -> x -> y  x <-> y  w -> {z y}"))
+    assert [box.lines for box in diagram.scene.boxes if box.name == "z"] == [("z", "(instrument)")]
+    assert "z (instrument given w)" in texts(diagram)
+
+
+@pytest.mark.parametrize("page", looks.PAGES)
+def test_published_graphs_are_tidy_and_legible(published, page):
     for file in sorted(published.glob("answers/*.json")):
         answer = json.loads(file.read_text())
         question = {role: answer[role] for role in ("treatment", "outcome")}
@@ -182,9 +207,7 @@ def test_published_graphs_are_tidy_and_legible(published, page, inches):
         for use_pos in True, False:
             diagram = dv.draw(dag, page=page, use_pos=use_pos, caption="The verdict")
             assert_tidy(diagram)
-            low, high = diagram.scene.bounds()
-            scale = 72 * min(inches.real / (high - low).real, inches.imag / (high - low).imag)
-            assert len(dag.nodes) > 25 or looks.FONT_SIZE * scale > 6, file.name
+            assert len(dag.nodes) > 25 or type_size(diagram, page) > 8, file.name
 
 
 def test_a_long_chain_of_long_names_is_wrapped_and_turned_for_a_portrait_page():
