@@ -1,4 +1,4 @@
-"""From a click on a node in the editor to its verdict on the screen, in Chromium."""
+"""From a click on a Control handle in the editor to its verdict on the screen, in Chromium."""
 
 import os
 import shutil
@@ -20,14 +20,14 @@ _QUIET = [
     "--disable-component-update", "--disable-sync",
 ]  # fmt: skip
 # The clock runs in the page, from the release of the button to the frame that has the new verdict.
-_STOPWATCH = """headline => {
+_STOPWATCH = """verdict => {
   window.elapsed = new Promise((resolve) => {
     let start;
     addEventListener("pointerup", (event) => (start = event.timeStamp), { once: true });
     new MutationObserver((_, observer) => {
       observer.disconnect();
       requestAnimationFrame(() => resolve((performance.now() - start) / 1000));
-    }).observe(headline, { childList: true });
+    }).observe(verdict, { childList: true });
   });
 }"""
 
@@ -62,8 +62,9 @@ def _row(file: Path, page: Any) -> Row:
             for node in sorted({*dag.observed} - {dag.treatment, dag.outcome}):
                 for _ in "on", "off":
                     page.locator("[aria-busy=true]").first.wait_for(state="detached")
-                    page.locator(".headline").evaluate(_STOPWATCH)
-                    page.locator(f""".node[data-key='["{node}"]'] > text""").click()
+                    page.locator(f""".node[data-key='["{node}"]'] > text""").hover()
+                    page.locator(".verdict").evaluate(_STOPWATCH)
+                    page.locator("[data-handle=control]").click()
                     seconds.append(page.evaluate("elapsed"))
         finally:
             server.kill()

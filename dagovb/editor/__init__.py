@@ -2,5 +2,5 @@
 
 The page, in `page/`, holds the graph as text and sends it with every request to a `session`. That
 makes the `edits`, writes them into the text (`rewriting`), and gives the `picture` and the
-`answers`. Only `saving` remembers anything between requests.
+`answers`. The page says which file is open, too. Python holds on only to `data_sets`.
 """

@@ -41,12 +41,27 @@ def mark(dag: DAG, node: str, mark: str) -> DAG:
     dag.known(node)
     if node in dag.marks[mark]:
         return dag.with_node(node, **{mark: False})
+    if mark == "adjusted" and not may_control(dag, node):
+        raise DagovbError(f"{node!r} can't be a control while it has another mark. Remove that.")
     if mark in ("treatment", "outcome"):
         dag = dag.replace(**{mark: None})
     # A sample can be selected on something that was not measured.
     pair = {"latent", "selected"}
     cleared = {other: False for other in MARKS if {mark, other} != pair}
     return dag.with_node(node, **cleared | {mark: True})
+
+
+def may_control(dag: DAG, node: str) -> bool:
+    marks = {mark for mark, marked in dag.marks.items() if node in marked}
+    return "adjusted" in marks or not marks
+
+
+def describe(dag: DAG, node: str, key: str, value: str) -> DAG:
+    """Set an attribute of the node, such as its label. An empty value removes it."""
+    dag.known(node)
+    nodes = {v: dag.attributes_of(v) for v in dag.nodes}
+    nodes[node] = {k: v for k, v in (nodes[node] | {key: value}).items() if v or k != key}
+    return dag.replace(nodes=nodes)
 
 
 def control(dag: DAG, nodes: Sequence[str]) -> DAG:
@@ -86,7 +101,8 @@ def _unused(dag: DAG, name: str) -> str:
     return name
 
 
+_BY_OWN_NAME = add, rename, mark, describe, control, connect, size, disconnect
 EDITS: dict[str, Callable[..., DAG]] = {
     "remove": DAG.without_node,
-    **{edit.__name__: edit for edit in (add, rename, mark, control, connect, size, disconnect)},
+    **{edit.__name__: edit for edit in _BY_OWN_NAME},
 }

@@ -1,7 +1,8 @@
-"""The graph's file: opening it, and saving without loss."""
+"""The graph's file, and the others in its folder: opening them, and saving without loss."""
 
 import hashlib
 import threading
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -16,61 +17,103 @@ _NATIVE, _DOT = (".dag", ".dagitty", ".txt"), (".dot", ".gv")
 
 
 class GraphFile:
-    """The file being edited, if there is one yet, and the one folder in which the page may save.
+    """The file named at the start, if any, and the one folder in which the page may open and save.
 
     A stamp stands for a file's contents. A save must show the stamp of what it replaces.
     """
 
     def __init__(self, path: FilePath | None = None) -> None:
-        self.path = self._named = None if path is None else expanded(path).absolute()
-        self.folder = self.path.parent if self.path else Path.cwd()
+        self._named = None if path is None else _in_full(expanded(path))
+        self.folder = self._named.parent if self._named else Path.cwd()
         self._one_at_a_time = threading.Lock()
         if not self.folder.is_dir():
             raise DagovbError(f"Can't edit {path}, because there is no folder {self.folder}.")
 
-    def open(self) -> dict[str, Any]:
-        """`key` tells the browser which of the drafts that it keeps belongs to this file."""
-        path, key = self.path, _stamp(bytes(self._named or self.folder))
-        content = _content(path) if path else None
-        text = _text(path, content) if path and content is not None else ""
-        if path and (path.suffix.lower() not in _NATIVE + _DOT or _is_foreign(text)):
-            # Such a file may hold more than the graph, so it is never replaced unasked.
-            path, content = path.with_suffix(".dag"), None
-        return {
-            "text": text,
-            "name": path.name if path else "",
-            "stamp": _stamp(content),
-            "key": key,
+    def open(self, name: str | None = None) -> dict[str, Any]:
+        """The file of this name, or the one named at the start. "" gives a graph with no file.
+
+        `target` is the name under which it is saved.
+        """
+        if name is None:
+            name = self._named.name if self._named else ""
+        if not name:
+            return _described(self.folder, "", None) | {"name": "", "target": ""}
+        path = self.path_of(name)
+        if path != self._named:
+            _check_suffix(path)
+        content = _content(path)
+        text = "" if content is None else _text(path, content)
+        if path.suffix.lower() in _NATIVE + _DOT and not _is_foreign(text):
+            return _described(path, text, content)
+        # Such a file may hold more than the graph. With no stamp, it is never replaced unasked.
+        target = path.with_suffix(".dag")
+        remark = f"{name} is saved as {target.name}, which exists already. Open shows that file."
+        return _described(path, text, None) | {
+            "target": target.name,
+            "remark": remark if target != path and target.exists() else "",
         }
 
     def save(self, text: str, name: str, stamp: str | None) -> dict[str, Any]:
-        path = self._allowed(name)
-        dag, dot = graph_in(text)[0], path.suffix.lower() in _DOT
-        if is_dot(text) is not dot:
-            text = printed(text, dag, dot=dot)
+        """With the wrong stamp this gives a `conflict`, and the text that it would replace."""
+        path = self.path_of(name)
+        _check_suffix(path)
         with self._one_at_a_time:
             old = _content(path)
             if old is not None and _stamp(old) != stamp:
                 state = "has changed on disk since you opened it" if stamp else "already exists"
-                return {"conflict": f"{name} {state}.", "stamp": _stamp(old)}
+                theirs = old.decode(errors="replace")
+                return {"conflict": f"{name} {state}.", "stamp": _stamp(old), "theirs": theirs}
             ending = "\r\n" if old and b"\r\n" in old else "\n"
             content = text.replace("\n", ending).encode(errors="backslashreplace")
             with replacing(path) as file:
                 file.write(content)
-            self.path = path
-        return {"text": text, "name": name, "stamp": _stamp(content)}
+        return _described(path, text, content)
 
-    def _allowed(self, name: str) -> Path:
+    def graphs(self) -> list[dict[str, str]]:
+        """The name and the key of each graph that the page may open. Few .txt files are graphs."""
+        names = {"", *self.names_ending({*_NATIVE, *_DOT} - {".txt"})}
+        names |= {self._named.name} if self._named else set()
+        return [{"name": name, "key": _key(self.folder / name)} for name in sorted(names)]
+
+    def names_ending(self, suffixes: Collection[str]) -> list[str]:
+        paths = (path for path in self.folder.glob("*") if path.suffix.lower() in suffixes)
+        return sorted(path.name for path in paths if path.is_file() and not path.is_symlink())
+
+    def path_of(self, name: str) -> Path:
         path = self.folder / name
         is_plain = name == path.name and name.isprintable() and not {*name} & {*"\\:"}
         if path != self._named and not (is_plain and not path.is_symlink()):
-            raise DagovbError(f"The editor saves only plain files in {self.folder}. Give a name.")
-        if path.suffix.lower() not in _NATIVE + _DOT:
-            raise DagovbError(
-                f"End the name {name!r} in .dag or .dot. Only those formats keep the whole graph, "
-                "with its positions and comments."
-            )
+            raise DagovbError(f"The editor uses only plain files in {self.folder}. Give a name.")
         return path
+
+
+def as_saved(text: str, name: str) -> str:
+    """The text in the notation of a file of this name."""
+    dot = Path(name).suffix.lower() in _DOT
+    return text if is_dot(text) is dot else printed(text, graph_in(text)[0], dot=dot)
+
+
+def _in_full(path: Path) -> Path:
+    """One spelling for each file, so that it has one draft from whichever folder it is named."""
+    return path.absolute().parent.resolve() / path.name
+
+
+def _check_suffix(path: Path) -> None:
+    if path.suffix.lower() not in _NATIVE + _DOT:
+        raise DagovbError(
+            f"End the name {path.name!r} in .dag or .dot. Only those formats keep the whole graph, "
+            "with its positions and comments."
+        )
+
+
+def _described(path: Path, text: str, content: bytes | None) -> dict[str, Any]:
+    name = path.name
+    return {"name": name, "target": name, "text": text, "stamp": _stamp(content), "key": _key(path)}
+
+
+def _key(path: Path) -> str:
+    """Tells the page which of the drafts that it keeps belongs to this file."""
+    return hashlib.sha256(bytes(path)).hexdigest()
 
 
 def _content(path: Path) -> bytes | None:

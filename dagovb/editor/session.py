@@ -3,21 +3,25 @@
 from __future__ import annotations
 
 import logging
-from base64 import b64encode
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from base64 import b64decode, b64encode
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from dagovb import limits
+from dagovb.editor import data_sets, mistakes
 from dagovb.editor.answers import Answers, Reply
+from dagovb.editor.data_sets import DataSet, Inbox
 from dagovb.editor.edits import EDITS, Cycle
-from dagovb.editor.picture import Places, laid_out, picture, placed, with_places
-from dagovb.editor.rewriting import graph_in, rewritten
-from dagovb.editor.saving import GraphFile
+from dagovb.editor.layout import Layout
+from dagovb.editor.picture import Picture
+from dagovb.editor.places import Places, stated_places, with_places
+from dagovb.editor.question import meaning
+from dagovb.editor.rewriting import dropped, graph_in, rewritten
+from dagovb.editor.saving import GraphFile, as_saved
 from dagovb.errors import DagovbError
 from dagovb.graph.dag import DAG
-from dagovb.reasoning.question import Question
 from dagovb.reasoning.target import Effect
 
 if TYPE_CHECKING:
@@ -28,16 +32,45 @@ _TOPICS = "verdict", "reasons", "range", "advice", "simulation", "evidence"
 
 
 @dataclass(frozen=True)
+class Screen:
+    """What the page shows. Most requests hold all of this.
+
+    Nodes stay at their `places`, and `room` is the size of the canvas. `data_file` names the data
+    that were opened, and is empty for those that the editor began with.
+    """
+
+    text: str
+    effect: Effect = "total"
+    places: Places | None = None
+    room: tuple[float, float] = 640, 480
+    data_file: str = ""
+
+    @property
+    def dag(self) -> DAG:
+        return graph_in(self.text)[0]
+
+    def picture(self, dag: DAG, places: Places | None) -> Picture:
+        limits.refuse_above(limits.DIAGRAM_NODES, len(dag.nodes), "nodes to draw")
+        limits.refuse_above(limits.DIAGRAM_EDGES, len(dag.edges + dag.bidirected), "edges to draw")
+        return Picture(dag, self.effect, places or {}, self.room)
+
+    def placed(self, dag: DAG, places: Places | None, moved: Collection[str] = ()) -> Places:
+        return Layout.of(dag, self.effect).places(places or {}, self.room, moved)
+
+
+@dataclass(frozen=True)
 class Session:
     """Requests may run at the same time, each in its own thread."""
 
     file: GraphFile
     data: pd.DataFrame | None = None
+    inbox: Inbox = field(default_factory=Inbox)
 
     def reply(self, request: Mapping[str, Any]) -> Reply:
         """`ask` names a method, and the rest are its arguments. A failure gives an `error`."""
         methods: list[Callable[..., Reply]] = [
-            self.open, self.view, self.edit, self.answer, self.export, self.save,
+            self.open, self.files, self.send, self.columns, self.view, self.edit, self.answer,
+            self.export, self.save,
         ]  # fmt: skip
         try:
             arguments = dict(request)
@@ -45,86 +78,114 @@ class Session:
         except Cycle as error:
             return {"error": str(error), "cycle": error.nodes}
         except DagovbError as error:
-            return {"error": str(error)}
+            return {"error": mistakes.for_the_page(str(error))}
         except Exception as error:  # the page is waiting, and must hear something
             logging.getLogger(__name__).exception("A request from the editor failed.")
             return {"error": f"This is a bug in dagovb: {error!r}"}
 
-    def open(self) -> Reply:
+    def open(self, name: str | None = None) -> Reply:
         texts = (path.read_text("utf-8") for path in sorted(PAGE.with_name("starters").iterdir()))
         examples = [{"title": text.partition("\n")[0].lstrip("# "), "text": text} for text in texts]
-        return self.file.open() | {"examples": examples, "hasData": self.data is not None}
+        return self.file.open(name) | {"examples": examples}
 
-    def view(self, text: str, effect: Effect = "total", places: Places | None = None) -> Reply:
-        """The picture. Nodes stay at the `places` where the page shows them."""
-        dag, remarks = graph_in(text)
-        limits.refuse_above(limits.DIAGRAM_NODES, len(dag.nodes), "nodes to draw")
-        limits.refuse_above(limits.DIAGRAM_EDGES, len(dag.edges + dag.bidirected), "edges to draw")
-        question, missing = _question(dag, effect)
-        return picture(dag, question, placed(dag, places or {})) | {
-            "text": text,
-            "remarks": remarks,
-            "missing": missing,
-            "meaning": _meaning(dag),
+    def files(self) -> Reply:
+        return {
+            "folder": str(self.file.folder),
+            "graphs": self.file.graphs(),
+            "data": self.file.names_ending(data_sets.SUFFIXES),
+        }
+
+    def send(self, name: str, start: int, part: str, size: int) -> Reply:
+        self.inbox.receive(name, start, b64decode(part), size)
+        return {"file": data_sets.SENT + name}
+
+    def columns(self, data_file: str) -> Reply:
+        frame, remarks, reading = self._data(data_file)
+        names = [] if frame is None else [str(column) for column in frame.columns]
+        title = data_file.removeprefix(data_sets.SENT) or "the data"
+        return {"title": title, "columns": names, "remarks": remarks, "reading": reading}
+
+    def view(self, before: str | None = None, **shown: Any) -> Reply:
+        """The picture, and the marks in the text. `before` is the text that the places are for."""
+        screen = Screen(**shown)
+        try:
+            dag, remarks = graph_in(screen.text)
+        except DagovbError as error:
+            marks = mistakes.spans([str(error)], screen.text)
+            return {"error": str(error).partition("\n")[0], "marks": marks}
+        # A graph that has no positions is arranged afresh as it is typed.
+        stated = stated_places(dag)
+        stays = before in (None, screen.text) or (
+            stated and stated == stated_places(graph_in(before)[0])
+        )
+        messages = [*remarks, *mistakes.slips(dag)]
+        return screen.picture(dag, screen.places if stays else None).for_page() | {
+            "text": screen.text,
+            "effect": screen.effect,
+            "remarks": messages,
+            "marks": mistakes.spans(messages, screen.text),
+            "meaning": meaning(dag),
             "sized": bool(dag.sizes or dag.noisy),
         }
 
-    def edit(
-        self,
-        text: str,
-        edits: Sequence[Sequence[Any]],
-        effect: Effect = "total",
-        places: Places | None = None,
-    ) -> Reply:
-        """Each edit is a name and its arguments. "place" and "tidy" write every node's `pos`."""
-        old = dag = graph_in(text)[0]
-        places, renamed = dict(places or {}), {}
+    def edit(self, edits: Sequence[Sequence[Any]], **shown: Any) -> Reply:
+        """Each edit is a name and its arguments. "place" and "tidy" write every node's `pos`.
+
+        `drops` names any parts of the text that the new one lacks, for the user to agree to.
+        """
+        screen = Screen(**shown)
+        dag, places, renamed = screen.dag, dict(screen.places or {}), {}
         for name, *arguments in edits:
             if name == "tidy":
-                places = dict(laid_out(dag, use_pos=False))
+                tidied = Layout.of(dag, screen.effect).arranged(screen.room, use_pos=False)
+                places = dict(screen.placed(dag, tidied))
                 dag = with_places(dag, places, straighten=True)
             elif name == "place":
-                places = dict(placed(dag, places | arguments[0]))
+                places = dict(screen.placed(dag, places | arguments[0], arguments[0]))
                 dag = with_places(dag, places)
             else:
                 dag = EDITS[name](dag, *arguments)
             if name == "rename":
                 renamed[arguments[0]] = arguments[1]
                 places = {renamed.get(node, node): place for node, place in places.items()}
-        return self.view(rewritten(text, old, dag, renamed), effect, places)
+        text = rewritten(screen.text, screen.dag, dag, renamed)
+        view = self.view(text=text, effect=screen.effect, places=places, room=screen.room)
+        return view | {"drops": dropped(screen.text, text)}
 
-    def answer(self, text: str, topic: str, effect: Effect = "total") -> Reply:
+    def answer(self, topic: str, **shown: Any) -> Reply:
         if topic not in _TOPICS:
             raise DagovbError(f"There is no answer named {topic!r}.")
-        reply: Reply = getattr(Answers(graph_in(text)[0], effect, self.data), topic)()
+        screen = Screen(**shown)
+        reply: Reply = getattr(self._answers(screen.dag, screen), topic)()
         return reply
 
-    def export(self, text: str, format: str, effect: Effect = "total") -> Reply:
-        content = Answers(graph_in(text)[0], effect, self.data).export(format)
+    def export(self, format: str, **shown: Any) -> Reply:
+        screen = Screen(**shown)
+        picture = screen.picture(screen.dag, screen.places)
+        if format != "html":
+            diagram = picture.into_diagram()
+            content = diagram.to_tikz().encode() if format == "tex" else diagram.render(format)
+        elif picture.missing:
+            raise DagovbError(picture.missing)
+        else:
+            content = self._answers(with_places(screen.dag, picture.places), screen).export(format)
         return {"content": b64encode(content).decode()}
 
-    def save(self, text: str, name: str, stamp: str | None, places: Places | None = None) -> Reply:
-        dag = graph_in(text)[0]
+    def save(self, name: str, stamp: str | None, may_drop: bool = False, **shown: Any) -> Reply:
+        screen = Screen(**shown)
+        text, dag = screen.text, screen.dag
         if not all(dag.attributes_of(node).get("pos") for node in dag.nodes):
-            text = rewritten(text, dag, with_places(dag, placed(dag, places or {})), {})
+            text = rewritten(text, dag, with_places(dag, screen.placed(dag, screen.places)), {})
+        text = as_saved(text, name)
+        if not may_drop and (drops := dropped(screen.text, text)):
+            return {"drops": drops}
         return self.file.save(text, name, stamp)
 
+    def _answers(self, dag: DAG, screen: Screen) -> Answers:
+        frame = self._data(screen.data_file).frame
+        return Answers(dag, screen.effect, frame, data_sets.columns_in(dag) or None)
 
-def _meaning(dag: DAG) -> str:
-    """All that an answer can depend on. A move, or a new comment, leaves it as it is."""
-    nodes = [(v, sorted((dag.attributes_of(v) | {"pos": ""}).items())) for v in sorted(dag.nodes)]
-    edges = [sorted(edge[:3] for edge in kind) for kind in (dag.edges, dag.bidirected)]
-    return repr([nodes, edges, *map(sorted, dag.marks.values())])
-
-
-def _question(dag: DAG, effect: Effect) -> tuple[Question | None, str]:
-    """The question, or what the graph lacks to ask one."""
-    ends = {"treatment": dag.treatment, "outcome": dag.outcome}
-    if lacking := [f"one {role}" for role, node in ends.items() if node is None]:
-        return None, f"To see the bias, mark {' and '.join(lacking)}."
-    try:
-        question = Question.of(dag, effect)
-        question.controls(None)
-    except DagovbError as error:
-        return None, str(error)
-    return question, ""
+    def _data(self, name: str) -> DataSet:
+        if name.startswith(data_sets.SENT):
+            return self.inbox[name]
+        return data_sets.data_in(self.file.path_of(name)) if name else DataSet(self.data)

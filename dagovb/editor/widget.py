@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import anywidget
 import traitlets
 
+from dagovb.editor.data_sets import columns_in
 from dagovb.editor.rewriting import graph_in
 from dagovb.editor.saving import GraphFile
 from dagovb.editor.session import PAGE, Session
@@ -25,6 +26,8 @@ class Explorer(anywidget.AnyWidget):
     _esm = (PAGE / "notebook.js").read_text("utf-8")
     # A hosted notebook can't fetch files from the kernel, so they travel with the widget.
     _files = traitlets.Dict().tag(sync=True)
+    # The page's drafts, with the open file and its stamp. The kernel keeps them through a reload.
+    _kept = traitlets.Dict().tag(sync=True)
     text = traitlets.Unicode().tag(sync=True)
 
     def __init__(self, text: str, session: Session) -> None:
@@ -43,6 +46,11 @@ class Explorer(anywidget.AnyWidget):
         dag = self.dag
         return tuple(sorted(dag.adjusted - {*dag.treatments, *dag.outcomes}))
 
+    @property
+    def columns(self) -> dict[str, str]:
+        """The columns that were matched to nodes, as `columns=` takes them."""
+        return columns_in(self.dag)
+
     def __repr__(self) -> str:
         return f"<The editor, which shows itself in a notebook: {self.dag!r}>"
 
@@ -50,6 +58,7 @@ class Explorer(anywidget.AnyWidget):
         def reply() -> None:
             self.send({"id": message["id"], "reply": self._session.reply(message["request"])})
 
+        self.send({"id": message["id"]})  # which tells the page that the kernel is listening
         # A kernel takes one message at a time, so a slow answer would hold up every edit.
         threading.Thread(target=reply, daemon=True).start()
 

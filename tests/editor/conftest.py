@@ -1,14 +1,16 @@
-"""A server of our own on loopback, and Chromium to drive it."""
+"""A server of our own on loopback, and a browser to drive it."""
 
 import os
 import shutil
 import threading
+from pathlib import Path
 
 import pytest
 
 from dagovb.editor.saving import GraphFile
 from dagovb.editor.server import listen
 from dagovb.editor.session import Session
+from tests.editor.browsing import COLLEGE, settle
 
 QUIET = [
     "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
@@ -17,13 +19,41 @@ QUIET = [
 PATIENCE = 120_000  # milliseconds; only a failing test waits this long
 
 
+class Gate:
+    """Holds back the replies to some requests, until it is opened."""
+
+    def __init__(self):
+        self.holds = lambda request: False
+        self.reached, self._is_open = threading.Event(), threading.Event()
+
+    def admit(self, request):
+        if self.holds(request):
+            self.reached.set()
+            self._is_open.wait(PATIENCE / 1000)
+
+    def open(self):
+        self._is_open.set()
+
+
 @pytest.fixture
-def serve():
-    """Starts a server. `server.stop()` ends it early."""
+def gate():
+    gate = Gate()
+    yield gate
+    gate.open()
+
+
+@pytest.fixture
+def serve(gate):
+    """Starts a server behind the gate. `server.stop()` ends it early."""
     servers = []
 
-    def start(graph=None, data=None, port=0, session=Session):
-        server = listen(session(GraphFile(graph), data), port)
+    class Gated(Session):
+        def reply(self, request):
+            gate.admit(request)
+            return super().reply(request)
+
+    def start(graph=None, data=None, port=0):
+        server = listen(Gated(GraphFile(graph), data), port)
         threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
         server.stop = lambda: (server.shutdown(), server.server_close())
         servers.append(server)
@@ -36,21 +66,36 @@ def serve():
 
 @pytest.fixture(scope="module")
 def browser():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    """Chromium. DAGOVB_BROWSER=firefox takes Firefox, which Playwright can drive only in part."""
     if not os.environ.get("DAGOVB_BROWSER"):
         pytest.skip("run make test-browser, which needs Chromium")
-    assert chromium, "Chromium is not on the PATH"
     from playwright.sync_api import expect, sync_playwright
 
     expect.set_options(timeout=PATIENCE)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
+        if os.environ["DAGOVB_BROWSER"] == "firefox":
+            program = installed("firefox-esr", "firefox")
+            yield playwright.firefox.launch(executable_path=program, channel="moz-firefox")
+        else:
+            program = installed("chromium", "chromium-browser")
+            yield playwright.chromium.launch(executable_path=program, args=QUIET)
+
+
+def installed(*names):
+    found = next(filter(None, map(shutil.which, names)), None)
+    assert found, f"{names[0]} is not on the PATH"
+    return found
 
 
 @pytest.fixture
-def page(browser):
+def device():
+    return {"viewport": {"width": 1366, "height": 768}}
+
+
+@pytest.fixture
+def page(browser, device):
     """A tab in a new profile. An error that its scripts do not catch fails the test."""
-    context, errors = browser.new_context(viewport={"width": 1366, "height": 768}), []
+    context, errors = browser.new_context(**device), []
     context.set_default_timeout(PATIENCE)
     context.on("weberror", lambda event: errors.append(event.error.stack))
     tab = context.new_page()
@@ -65,3 +110,17 @@ def expect(browser):
     from playwright.sync_api import expect
 
     return expect
+
+
+@pytest.fixture
+def edit(page, serve):
+    """Opens a graph from a file, and gives the server."""
+
+    def start(text=COLLEGE, name="g.dag", **options):
+        Path(name).write_text(text)
+        server = serve(name, **options)
+        page.goto(server.address)
+        settle(page)
+        return server
+
+    return start

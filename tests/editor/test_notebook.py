@@ -10,10 +10,11 @@ from pathlib import Path
 import pytest
 
 import dagovb as dv
+from tests.editor.browsing import control, node, press
 
 CELLS = [
     "import dagovb as dv\n"
-    'editor = dv.explore(dv.parse("x [e] y [o] u -> {x y} [+] x -> y"))\n'
+    'editor = dv.explore(dv.parse("x [e] y [o] u -> {x y} [+] x -> y w -> y"))\n'
     "editor",
     'print("now", editor.controls, sorted(editor.dag.latent))',
 ]
@@ -58,19 +59,37 @@ def test_the_widget_in_jupyterlab(notebook, page, expect):
     )
     run(0)
     expect(page.locator(".headline")).to_contain_text("biased upward")
-    page.get_by_label("u", exact=True).click()
+    control(page, "u")
     expect(page.locator(".headline")).to_contain_text("no bias")
     run(1)
     expect(page.get_by_text("now ('u',) []")).to_be_visible()
 
     # These keys are the editor's here, although JupyterLab has its own uses for them.
-    page.get_by_role("button", name="u, controlled for").click(button="right")
+    node(page, "u").click()
     for key in "a", "Escape", "l":
         page.keyboard.press(key)
     expect(page.locator(".headline")).to_contain_text("biased upward")
     expect(page.locator(".jp-Cell")).to_have_count(2)
     run(1)
     expect(page.get_by_text("now () ['u']")).to_be_visible()
+
+    # A reload forgets neither the effect, nor the file as it was when it was saved.
+    page.get_by_label("Effect").select_option("direct")
+    press(page, "Save")
+    page.keyboard.press("Enter")
+    expect(page.locator(".file")).to_have_text("graph.dag: saved")
+    Path("graph.dag").write_text("someone -> else")
+    page.evaluate("jupyterapp.commands.execute('docmanager:save')")
+    page.reload()
+    expect(page.locator(".reasons")).to_contain_text("direct effect")
+    press(page, "Save")
+    expect(page.locator(".editor dialog")).to_contain_text("has changed on disk")
+    press(page, "Cancel")
+    assert Path("graph.dag").read_text() == "someone -> else"
+
+    page.evaluate("jupyterapp.shell.currentWidget.sessionContext.restartKernel()")
+    control(page, "w")
+    expect(page.locator(".trouble")).to_contain_text("The kernel does not answer")
     page.errors[:] = [error for error in page.errors if "blob:" in error]  # the rest are its own
 
 

@@ -10,8 +10,11 @@ from pathlib import Path
 import pytest
 
 import dagovb as dv
+from dagovb.editor import data_sets
+from dagovb.editor.rewriting import graph_in
 from dagovb.editor.saving import GraphFile
 from dagovb.editor.session import Session
+from dagovb.tables import data_files
 
 TEXT = """\
 # Does college pay?
@@ -29,6 +32,20 @@ DOT = """digraph {
   edge [label="+"];
   ability -> college;  // a guess
   ability -> earnings;
+  college -> job -> earnings;
+}"""
+CLUSTERS = """digraph {
+  node [shape=box];
+  subgraph cluster_home {
+    label="Home";
+    ability; job;
+  }
+  { rank=same; college; earnings }
+  college [exposure=true,  // years
+           color=red];
+  ability
+    -> college;  // a guess
+  ability:s -> earnings:n;
   college -> job -> earnings;
 }"""
 SPREAD = 'dag { college [exposure, # years\n pos="1,2"] ability\n -> { college # too\n job } }'
@@ -61,7 +78,7 @@ def test_a_control_switched_on_and_off_leaves_the_text_as_it_was():
     assert edited(edited(TEXT, ["mark", "job", "adjusted"]), ["mark", "job", "adjusted"]) == TEXT
 
 
-@pytest.mark.parametrize("text", [TEXT, DOT, SPREAD, "# only a comment"])
+@pytest.mark.parametrize("text", [TEXT, DOT, CLUSTERS, SPREAD, "# only a comment"])
 @pytest.mark.parametrize("seed", range(5))
 def test_any_run_of_edits_gives_the_right_graph_and_keeps_every_comment(text, seed):
     comments, chance = re.findall(r"(?:#|//) (.*)", text), random.Random(seed)
@@ -83,9 +100,68 @@ def test_any_run_of_edits_gives_the_right_graph_and_keeps_every_comment(text, se
             continue
         places = dict.fromkeys(names, (0, 0))
         text = ask("edit", text=text, edits=[edit], places=places)["text"]
-        assert Session(GraphFile()).view(text, places=places)["text"] == text
+        assert ask("view", text=text, places=places)["text"] == text
         assert not dag.nodes or dv.parse(text) == dag
         assert [comment for comment in comments if comment not in text] == []
+
+
+@pytest.mark.parametrize("text", [CLUSTERS, CLUSTERS.replace("node [shape=box];", "")])
+def test_edits_and_a_save_keep_clusters_rank_groups_and_ports(text):
+    edits = [["mark", "job", "adjusted"]] * 2 + [["mark", "earnings", "outcome"], ["add", "luck"]]
+    for edit in [*edits, ["size", "ability", "college", False, "+"], ["tidy"], ["tidy"]]:
+        reply = ask("edit", text=text, edits=[edit])
+        text = reply["text"]
+        assert reply["drops"] == ""
+    saved = ask("save", text=text, name="g.dot", stamp=None)["text"]
+    assert re.findall(r"(?m)^ {4}(\w+)", saved) == ["label", "ability", "job"]
+    assert "{ rank=same; college; earnings }" in saved
+    assert "ability:s -> earnings:n" in saved
+
+
+@pytest.mark.parametrize(
+    ("statement", "kind"),
+    [
+        ("subgraph cluster_a { a }", "clusters or rank groups"),
+        ("{ rank=same; a; b }", "clusters or rank groups"),
+        ("a:n -> c", "ports"),
+        ("a [label=<<b>A</b>>]", "HTML labels"),
+        ("b -> c [style=invis]", "invisible parts"),
+    ],
+)
+def test_what_a_new_text_would_lack_is_named_and_not_saved_unasked(statement, kind):
+    text = f"digraph {{ a -> b; {statement} }}"
+    assert ask("edit", text=text, edits=[["rename", "a", "z"]])["drops"] == kind
+    assert ask("save", text=text, name="g.dag", stamp=None) == {"drops": kind}
+    assert not Path("g.dag").exists()
+    ask("save", text=text, name="g.dag", stamp=None, may_drop=True)
+    assert dv.read("g.dag").edges == graph_in(text)[0].edges
+
+
+def test_a_treatment_with_no_edges_and_a_near_twin_is_pointed_out():
+    view = ask("view", text="colege [exposure]  pay [outcome]  college -> pay")
+    assert "Did you mean 'college'?" in view["remarks"][-1]
+    assert view["marks"] == [(0, 6)]
+
+
+def test_a_control_moves_nothing_and_a_node_that_is_dropped_on_another_gives_way():
+    def geometry(view):
+        return sorted(edge["curve"] for edge in view["edges"]), places(view)
+
+    def places(view):
+        return {node["name"]: node["place"] for node in view["nodes"]}
+
+    first = ask("view", text=TEXT)
+    shown = {"text": TEXT, "places": places(first)}
+    assert geometry(ask("edit", **shown, edits=[["mark", "job", "adjusted"]])) == geometry(first)
+    dropped = ask("edit", **shown, edits=[["place", {"ability": places(first)["job"]}]])
+    assert places(dropped)["job"] == places(first)["job"] != places(dropped)["ability"]
+
+
+def test_typing_moves_no_node_unless_a_pos_changes():
+    text = 'a [pos="0,0"]  b [pos="5000,0"]  a -> b'
+    shown = {"before": text, "places": {"a": (0, 0), "b": (5000, 0)}}
+    views = [ask("view", text=new, **shown) for new in (text + " [+]", text.replace("5000", "200"))]
+    assert [view["nodes"][1]["place"] for view in views] == [(5000, 0), (200, 0)]
 
 
 def test_a_cycle_is_refused_and_named():
@@ -100,6 +176,7 @@ def test_a_cycle_is_refused_and_named():
         (["add", "job"], "already a node"),
         (["rename", "job", "college"], "already a node"),
         (["size", "college", "job", False, "large"], "is no size"),
+        (["mark", "college", "adjusted"], "can't be a control"),
         (["mark", "nobody", "latent"], "not in the graph"),
     ],
 )
@@ -155,13 +232,13 @@ def test_pictures_can_be_made_in_several_threads_at_once(capfd):
 
 def test_every_example_asks_a_question():
     views = [ask("view", text=example["text"]) for example in ask("open")["examples"]]
-    assert [(view["missing"], view["remarks"]) for view in views] == [("", ())] * 4
+    assert [(view["missing"], view["remarks"]) for view in views] == [("", [])] * 4
 
 
 @pytest.mark.parametrize("name", ["g.dag", "g.dot"])
 @pytest.mark.parametrize("text", [TEXT, DOT])
 def test_a_saved_file_has_the_graph_its_positions_and_the_comments(name, text):
-    places = {"college": (0, 0), "job": (100, 9), "earnings": (200, 0), "ability": (100, -80)}
+    places = {"college": (0, 0), "job": (200, 9), "earnings": (400, 0), "ability": (200, -120)}
     ask("save", text=text, name=name, stamp=None, places=places)
     expected = dv.parse(text)
     for node, place in places.items():
@@ -195,10 +272,53 @@ def test_a_save_stays_in_its_folder_and_in_a_whole_format(name, tmp_path):
     assert sorted(tmp_path.rglob("*")) == before
 
 
+@pytest.mark.parametrize("name", ["../outside", "sub/inner", "link", "notes.py"])
+def test_only_plain_graph_and_data_files_in_the_folder_are_listed_and_opened(name, tmp_path):
+    Path("work/sub").mkdir(parents=True)
+    for suffix in ".dag", ".csv":
+        for path in "outside", "work/sub/inner", "work/own":
+            Path(path + suffix).write_text("a,b\n1,2\n")
+        Path(f"work/link{suffix}").symlink_to(tmp_path / f"outside{suffix}")
+    Path("work/notes.py").write_text("dv.parse('a -> b')")
+    file = GraphFile("work/new.dag")
+    listed = ask("files", file)
+    assert [graph["name"] for graph in listed["graphs"]] == ["", "new.dag", "own.dag"]
+    assert listed["data"] == ["own.csv"]
+    graph, data = (name if Path(name).suffix else name + suffix for suffix in (".dag", ".csv"))
+    replies = ask("open", file, name=graph), ask("columns", file, data_file=data)
+    assert ["bug" in reply["error"] for reply in replies] == [False, False]
+
+
+@pytest.mark.parametrize(
+    ("changes", "complaint"),
+    [
+        ({"size": data_sets.MOST_BYTES_SENT + 1}, "Too many bytes"),
+        ({"size": 3}, "did not arrive whole"),
+        ({"start": 8, "size": 16}, "did not arrive whole"),
+        ({"name": "../run.py"}, "Can't open ../run.py as data"),
+        ({"name": "wages.dta"}, "wages.dta: This is not a Stata file"),
+    ],
+)
+def test_data_that_are_sent_amiss_are_refused(changes, complaint):
+    sent = {"name": "a.csv", "start": 0, "part": base64.b64encode(b"a,b\n1,2\n"), "size": 8}
+    assert ask("send", **sent) == {"file": "sent/a.csv"}
+    assert complaint in ask("send", **sent | changes)["error"]
+
+
+def test_every_kind_of_data_file_is_offered():
+    assert {*data_sets.SUFFIXES, ".txt"} == data_files._READERS.keys()
+
+
+def test_a_file_has_one_key_however_it_is_named():
+    Path("sub").mkdir()
+    keys = [ask("open", GraphFile(path))["key"] for path in ("g.dag", "sub/../g.dag", "h.dag")]
+    assert keys[0] == keys[1] != keys[2]
+
+
 def test_an_edge_list_opens_as_text_and_is_saved_beside_itself():
     Path("edges.csv").write_text("from,to,sign\na,b,+\n")
     opened = ask("open", GraphFile("edges.csv"))
-    assert (dv.parse(opened["text"]), opened["name"]) == (dv.parse("a -> b [+]"), "edges.dag")
+    assert (dv.parse(opened["text"]), opened["target"]) == (dv.parse("a -> b [+]"), "edges.dag")
 
 
 def test_a_file_with_a_mistake_opens_so_that_it_can_be_mended():
@@ -213,4 +333,4 @@ def test_another_notation_becomes_native_and_its_file_is_not_replaced_unasked():
     assert dv.parse(marked) == dv.parse(text, outcome="pay")
     Path("model.txt").write_text(text)
     opened = ask("open", GraphFile("model.txt"))
-    assert (opened["text"], opened["name"], opened["stamp"]) == (text, "model.dag", None)
+    assert (opened["text"], opened["target"], opened["stamp"]) == (text, "model.dag", None)

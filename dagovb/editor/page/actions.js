@@ -1,5 +1,6 @@
 // What the user can do to the picture. The mouse, the keys and the buttons all come here.
 
+import { hasFocus } from "./dom.js";
 import { endsOf, keyOf } from "./store.js";
 
 /** @import {Canvas} from "./canvas.js" */
@@ -10,17 +11,22 @@ export class Actions {
   /** @type {{from: Node, link: boolean} | null} An edge that waits for its other end. */
   drawing = null;
 
+  /**
+   * @type {Promise<boolean> | null} While an edit is making what will be selected, this is set. It
+   *   resolves to whether that was made, and is still selected.
+   */
+  arrival = null;
+
   /** @param {Store} store @param {Canvas} canvas */
   constructor(store, canvas) {
     this.store = store;
     this.canvas = canvas;
+    store.on(["begin"], () => this.drawing && this.cancel());
   }
 
-  /** A click on a node ends the edge that is being drawn, or else switches the control. */
+  /** Enter on a node ends the edge that is being drawn, or else switches the control. */
   activate(/** @type {Node} */ node) {
-    if (this.drawing) return this.endEdge(node.place);
-    const mayControl = node.marks.every((mark) => mark === "adjusted");
-    if (mayControl && !this.store.view.missing) return this.mark(node, "adjusted");
+    return this.drawing ? this.endEdge(node.place) : this.mark(node, "adjusted");
   }
 
   /** @param {Node} node @param {string} mark */
@@ -42,18 +48,19 @@ export class Actions {
   }
 
   /** @param {Point} place @param {(name: string) => Edit[]} more Edits to make with this one. */
-  async add(place = this.#freePlace(), more = () => []) {
-    const name = await this.canvas.askName(place);
-    if (!name) return;
-    const placing = Object.fromEntries([[name, place]]);
-    await this.#editAndSelect([["add", name], ["place", placing], ...more(name)], [name]);
+  add(place = this.#freePlace(), more = () => []) {
+    this.canvas.askName(place, "", (name) => {
+      const placing = Object.fromEntries([[name, place]]);
+      this.#editAndSelect([["add", name], ["place", placing], ...more(name)], [name]);
+    });
   }
 
-  /** @param {Node} node */
-  async rename(node) {
-    const name = await this.canvas.askName(node.place, node.name);
-    if (name && name !== node.name)
-      await this.#editAndSelect([["rename", node.name, name]], [name]);
+  /** Changes the words in the node's box: its label, or else its name. @param {Node} node */
+  rename({ name, label, place }) {
+    this.canvas.askName(place, label.replaceAll("\n", " ") || name, (words) => {
+      if (label) this.store.edit([["describe", name, "label", words]]);
+      else this.#editAndSelect([["rename", name, words]], [words]);
+    });
   }
 
   /** @param {Node} node @param {Point} place */
@@ -77,25 +84,25 @@ export class Actions {
 
   /** @param {Point} point */
   aimEdge(point) {
-    if (this.drawing) this.canvas.sketch([this.drawing.from.place, point], this.drawing.link);
+    if (this.drawing) this.canvas.sketch(this.drawing, point);
   }
 
   /** Ends the edge at the node that is there, or at a new one. @param {Point} point */
-  async endEdge(point) {
+  endEdge(point) {
     if (!this.drawing) return;
     const { from, link } = this.drawing;
-    const target = this.canvas.nodeAt(point);
+    const target = this.canvas.nodeAt(point)?.name;
     this.cancel();
     if (target === undefined)
       return this.add(point, (name) => [["connect", from.name, name, link]]);
     if (target === from.name) return;
     const ends = link ? [from.name, target].sort() : [from.name, target];
-    await this.#editAndSelect([["connect", ...ends, link]], [...ends, link]);
+    this.#editAndSelect([["connect", ...ends, link]], [...ends, link]);
   }
 
   cancel() {
     this.drawing = null;
-    this.canvas.sketch([]);
+    this.canvas.sketch(null);
     this.store.say("");
   }
 
@@ -109,10 +116,18 @@ export class Actions {
   }
 
   /** @param {Edit[]} edits @param {unknown[]} item The parts of its key. */
-  async #editAndSelect(edits, item) {
-    if (!(await this.store.edit(edits))) return;
-    this.store.select(JSON.stringify(item));
-    if (this.canvas.frame.matches(":focus-within")) this.canvas.focus();
+  #editAndSelect(edits, item) {
+    const { store, canvas } = this;
+    const [before, key] = [store.selection, JSON.stringify(item)];
+    store.select(key);
+    const arrival = store.edit(edits).then((isMade) => {
+      const isWanted = store.selection === key;
+      if (this.arrival === arrival) this.arrival = null;
+      if (isWanted && !isMade) store.select(before);
+      if (hasFocus(canvas.frame)) canvas.focus();
+      return isWanted && isMade;
+    });
+    this.arrival = arrival;
   }
 
   /** Left of the middle, right of it, above, below, and then ever further out. @returns {Point} */

@@ -2,64 +2,92 @@
 
 import { Actions } from "./actions.js";
 import { Canvas } from "./canvas.js";
-import { button, choose, html } from "./dom.js";
+import { addColumns } from "./columns.js";
+import { button, confirm, html } from "./dom.js";
+import { Files } from "./files.js";
+import { addHandles } from "./handles.js";
 import { inspector } from "./inspector.js";
-import { Keeper } from "./keeping.js";
 import { followKeys, showHelp } from "./keyboard.js";
+import { showExamples, showExport, showOpen } from "./menus.js";
 import { panel } from "./panel.js";
+import { border } from "./panes.js";
 import { followPointer } from "./pointer.js";
 import { legendEntry } from "./shapes.js";
 import { source } from "./source.js";
 import { Store } from "./store.js";
 
-/** @import {Ask, Opened} from "./types.js" */
+/** @import {Shelf} from "./drafts.js" */
+/** @import {Ask} from "./types.js" */
 
 /**
  * The editor lives in a shadow root, so its styles and a notebook's leave each other alone.
- * @param {HTMLElement} host @param {string} css @param {Ask} ask @param {Opened} opened
+ * It is inert until it is started. `warn` shows trouble with the connection, or with "" ends it.
+ * @param {HTMLElement} host @param {string} css @param {Ask} ask @param {Shelf} shelf
  */
-export function mount(host, css, ask, opened) {
-  const root = html("div", { class: "editor" });
+export function mount(host, css, ask, shelf) {
+  const root = html("div", { class: "editor", inert: true });
   host.attachShadow({ mode: "open" }).append(html("style", {}, css), root);
-  const store = new Store(ask);
+  const store = new Store(ask, (parts) => {
+    const loss = `This would write the text afresh, without some of its ${parts}.`;
+    return confirm(root, "Part of the text would be lost", loss, "Drop them");
+  });
+  const answers = panel(store); // first, so that Python finds the verdict while the page draws
   const canvas = new Canvas(store);
   const actions = new Actions(store, canvas);
-  const keeper = new Keeper(store, root, opened);
+  const files = new Files(store, root, shelf);
+  addHandles(canvas);
   followPointer(actions);
   followKeys(actions);
+  followShortcuts(host, canvas, files);
 
   const legend = html("ul", { class: "legend", "aria-label": "Legend" });
-  const notice = html("p", { class: "notice", role: "alert" });
+  const [trouble, notice] = ["trouble", "notice"].map((kind) =>
+    html("p", { class: kind, role: "alert" }),
+  );
   store.on(["view"], () => legend.replaceChildren(...store.view.legend.map(legendEntry)));
   store.on(["notice"], () => notice.replaceChildren(store.notice));
-  canvas.element.append(welcome(actions, opened), notice, zoomButtons(canvas));
+  const alerts = html("div", { class: "alerts" }, trouble, notice);
+  canvas.element.append(welcome(canvas, files), alerts);
 
   const text = source(store);
   text.hidden = host.clientWidth < 1100;
   const stage = html("section", { class: "stage" }, canvas.element, legend, inspector(actions));
-  const body = html("div", { class: "body" }, text, stage, panel(store, opened.hasData));
-  root.append(toolbar(actions, keeper, text, opened), body);
+  const panes = [text, border(text, 1), stage, border(answers, -1), answers];
+  root.append(toolbar(actions, files, text), html("div", { class: "body" }, ...panes));
 
+  return {
+    store,
+    files,
+    canvas,
+    start: async (insists = false) => (root.inert = !(await files.start(insists))),
+    warn: (/** @type {string} */ words) => (trouble.textContent = words),
+  };
+}
+
+/** @param {HTMLElement} host @param {Canvas} canvas @param {Files} files */
+function followShortcuts(host, canvas, files) {
+  const { store } = files;
   host.addEventListener("keydown", (event) => {
     const target = /** @type {Element} */ (event.composedPath()[0]);
     const key = (event.ctrlKey || event.metaKey) && event.key.toLowerCase();
-    if (key === "s") keeper.save();
-    else if (target.matches("input:not([type=range])"))
-      return; // which has its own undo
+    const isInField = target.matches("input:not([type=range])"); // which has its own undo
+    if (key === "s") {
+      if (isInField) canvas.focus(); // so that what it holds is saved too
+      files.save();
+    } else if (isInField) return;
     else if (key === "y" || (key === "z" && event.shiftKey)) store.redo();
     else if (key === "z") store.undo();
     else return;
     event.preventDefault();
   });
-  return { store, keeper, canvas };
 }
 
-/** @param {Actions} actions @param {Keeper} keeper @param {HTMLElement} text @param {Opened} opened */
-function toolbar(actions, keeper, text, { examples }) {
+/** @param {Actions} actions @param {Files} files @param {HTMLElement} text */
+function toolbar(actions, files, text) {
   const { store } = actions;
   const undo = button("Undo", () => store.undo());
   const redo = button("Redo", () => store.redo());
-  const file = html("span", { class: "file", role: "status" });
+  const status = html("span", { class: "file", role: "status" });
   const effect = html(
     "select",
     { "aria-label": "Effect", change: ({ target }) => store.askAbout(target.value) },
@@ -71,26 +99,18 @@ function toolbar(actions, keeper, text, { examples }) {
     update();
   });
 
-  async function openExample() {
-    const titles = examples.map(({ title }) => title);
-    const about = html("p", { class: "stacked" }, "Undo brings your own graph back.");
-    const choice = await choose(keeper.root, "Examples", [about], [...titles, "Cancel"]);
-    if (!titles.includes(choice)) return;
-    // Save must now ask for a name, or the example would replace the user's file.
-    keeper.remember({ text: "", name: "", stamp: null });
-    await store.load(examples[titles.indexOf(choice)].text);
-  }
-
   function update() {
-    const { name, stamp } = keeper.saved;
+    const { name, target, stamp } = files.file;
+    const isOnDisk = files.isSaved && (stamp || name !== target);
     if (store.error) text.hidden = false;
     showText.ariaPressed = String(!text.hidden);
-    undo.ariaDisabled = String(!store.past.length);
-    redo.ariaDisabled = String(!store.future.length);
-    file.textContent = name && `${name}: ${keeper.isSaved && stamp ? "saved" : "not saved"}`;
+    undo.ariaDisabled = String(!store.history.past.length);
+    redo.ariaDisabled = String(!store.history.future.length);
+    effect.value = store.effect;
+    status.textContent = status.title = name && `${name}: ${isOnDisk ? "saved" : "not saved"}`;
   }
-  store.on(["text", "view"], update);
-  keeper.addEventListener("change", update);
+  store.on(["state"], update);
+  files.addEventListener("change", update);
   update();
 
   return html(
@@ -100,40 +120,51 @@ function toolbar(actions, keeper, text, { examples }) {
     button("Add node", () => actions.add()),
     button("Tidy", () => store.edit([["tidy"]])),
     html("span", { class: "joined" }, undo, redo),
+    zoomButtons(actions.canvas),
     effect,
-    file,
     html(
       "span",
-      { class: "joined" },
-      button("Save", () => keeper.save()),
-      button("Save as", () => keeper.save("")),
+      { class: "about-file" },
+      status,
+      html(
+        "span",
+        { class: "joined" },
+        button("Open", () => showOpen(files)),
+        button("Save", () => files.save()),
+        button("Save as", () => files.save("")),
+      ),
+      button("Export", () => showExport(files)),
+      button("Examples", () => showExamples(files)),
+      button("Help", () => showHelp(files.root)),
     ),
-    button("Export", () => keeper.export()),
-    button("Examples", openExample),
-    button("Help", () => showHelp(keeper.root)),
   );
 }
 
-/** What an empty page offers. @param {Actions} actions @param {Opened} opened */
-function welcome({ store, canvas }, { examples }) {
-  const element = html(
-    "div",
-    { class: "welcome" },
-    html("p", {}, "Double-click to add a node, or start from an example."),
-    ...examples.map(({ title, text }) =>
-      button(title, () => store.load(text).then(() => canvas.focus())),
-    ),
-  );
-  store.on(["text", "view"], () => (element.hidden = store.text.trim() !== ""));
+/** What an empty page offers. @param {Canvas} canvas @param {Files} files */
+function welcome(canvas, files) {
+  const { store } = canvas;
+  const element = html("div", { class: "welcome", hidden: true });
+  store.on(["text", "view", "data"], () => {
+    element.hidden = store.text.trim() !== "";
+    if (element.hidden) return;
+    const fromData = button("The columns of your data", () => addColumns(store, element));
+    element.replaceChildren(
+      html("p", {}, "Double-click to add a node, or start from one of these."),
+      ...(store.data.columns.length ? [fromData] : []),
+      ...files.examples.map(({ title, text }) =>
+        button(title, () => store.load(text).then(() => canvas.focus())),
+      ),
+    );
+  });
   return element;
 }
 
 /** @param {Canvas} canvas */
 function zoomButtons(canvas) {
-  // The keyboard has its own keys for these, so Tab goes straight from the picture to its bar.
+  // The keyboard has its own keys for these, so Tab passes them by.
   return html(
     "span",
-    { class: "zoom joined" },
+    { class: "joined" },
     button("−", () => canvas.viewport.zoom(0.8), { "aria-label": "Zoom out", tabindex: -1 }),
     button("Fit", () => canvas.fit(), { tabindex: -1 }),
     button("+", () => canvas.viewport.zoom(1.25), { "aria-label": "Zoom in", tabindex: -1 }),

@@ -1,7 +1,6 @@
 // The editor as a page of its own, which talks to `server.py`.
 
 import { mount } from "./app.js";
-import { keepDrafts } from "./drafts.js";
 
 const STOPPED =
   "The editor's server has stopped. This browser keeps your work: run the same dagovb edit " +
@@ -12,23 +11,39 @@ async function ask(request) {
   try {
     const response = await fetch("ask", { method: "POST", body: JSON.stringify(request) });
     if (response.status === 413) return { error: "This text is too long for the editor." };
-    return await response.json();
+    const reply = await response.json();
+    warn("");
+    return reply;
   } catch {
-    return { error: STOPPED, unreachable: true };
+    warn(STOPPED);
+    return { error: "Python can't be reached.", unreachable: true };
   }
 }
 
-const [opened, css] = await Promise.all([
-  ask({ ask: "open" }),
-  fetch("style.css").then((response) => response.text()),
-]);
-if (opened.error) {
-  document.body.textContent = opened.error;
-} else {
-  const { store, keeper, canvas } = mount(document.body, css, ask, opened);
-  keeper.addEventListener("change", () => {
-    document.title = [keeper.saved.name, "dagovb"].filter(Boolean).join(" – ");
-  });
-  await keepDrafts(store, keeper, opened);
-  canvas.focus();
-}
+/** @type {import("./drafts.js").Shelf} */
+const shelf = {
+  read: (key) => localStorage.getItem(`dagovb ${key}`),
+  write(key, draft) {
+    if (draft === null) localStorage.removeItem(`dagovb ${key}`);
+    else localStorage.setItem(`dagovb ${key}`, draft);
+  },
+  keys: () => Object.keys(localStorage).flatMap((key) => key.match(/(?<=^dagovb ).*/) ?? []),
+  watch: (listener) => addEventListener("storage", listener),
+  get bookmark() {
+    return Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+  },
+  set bookmark(names) {
+    history.replaceState(null, "", `#${new URLSearchParams(names)}`);
+  },
+};
+
+const css = await (await fetch("style.css")).text();
+const { files, canvas, start, warn } = mount(document.body, css, ask, shelf);
+files.addEventListener("change", () => {
+  document.title = [files.file.name, "dagovb"].filter(Boolean).join(" – ");
+});
+addEventListener("beforeunload", (event) => {
+  if (!files.drafts.isKept && !files.isSaved) event.preventDefault();
+});
+await start();
+canvas.focus();

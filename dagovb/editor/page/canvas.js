@@ -1,74 +1,79 @@
 // The picture: it draws the store's view, and marks what is selected or lit.
 
 import { arrange, hasFocus, html, svg } from "./dom.js";
-import { bounds, boxOf, distance, routes } from "./geometry.js";
-import { arrowShape, edgeShape, nodeShape } from "./shapes.js";
+import { fadeWhenStale } from "./fading.js";
+import { bounds, distance, dot, straight, stretched } from "./geometry.js";
+import { NameField } from "./naming.js";
+import { arrowShape, edgeShape, nodeShape, signShape } from "./shapes.js";
 import { keyOf } from "./store.js";
 import { Viewport } from "./viewport.js";
 
-/** @import {Box, Route} from "./geometry.js" */
 /** @import {Store} from "./store.js" */
-/** @import {Edge, Node, Path, Point} from "./types.js" */
+/** @import {Node, Path, Point} from "./types.js" */
 
 const PENCIL = { colour: "#0072B2", width: 2, dashed: true, ink: "" };
 
 export class Canvas {
   /** @type {Map<string, Point>} Nodes that are being dragged, and where they are meanwhile. */
   held = new Map();
+  /** @type {NameField | null} */
+  naming = null;
 
-  #items = svg("g");
+  #items = svg("g", { class: "items" });
   #pencil = svg("g", { class: "pencil" });
   #content = svg("g", {}, this.#items, this.#pencil);
-  /** @type {Map<string, SVGGElement>} */
-  #shapes = new Map();
-  /** @type {Map<string, SVGGElement>} The same shapes, by all that they were drawn from. */
+  /** @type {Map<string, SVGGElement>} The shapes, by all that they were drawn from. */
   #drawn = new Map();
-  /** @type {Map<string, Route>} */
-  #routes = new Map();
-  #routed = "";
-  /** @type {Map<string, Box>} */
-  #boxes = new Map();
-  /** @type {Box[]} */
-  #extent = [];
 
   frame = svg("svg", { class: "picture", role: "application", "aria-label": "DAG" }, this.#content);
-  element = html("div", { class: "canvas" }, this.frame);
+  /** All that the pointer acts on. */
+  surface = html("div", { class: "surface" }, this.frame);
+  element = html("div", { class: "canvas" }, this.surface);
   viewport = new Viewport(this.frame, this.#content);
 
   /** @param {Store} store */
   constructor(store) {
     this.store = store;
+    store.room = () => this.viewport.room;
     store.on(["view"], () => this.draw());
     store.on(["arranged"], () => this.fit());
     store.on(["select", "light"], () => this.#mark());
+    fadeWhenStale(store, this.frame, () => true);
     new ResizeObserver(() => this.fit()).observe(this.element);
     this.#mark();
   }
 
+  /** Signs lie over every edge, so that no line can change one, or take a click on it. */
   draw() {
-    const { nodes, edges } = this.store.view;
+    const { view } = this.store;
     const hadFocus = hasFocus(this.frame);
-    const boxes = nodes.map((node) => boxOf(node, this.held.get(node.name) ?? node.place));
-    this.#boxes = new Map(nodes.map((node, index) => [node.name, boxes[index]]));
-    this.#route(edges);
-    this.#extent = [...boxes, ...[...this.#routes.values()].map((route) => route.label)];
-    const drawn = [
-      ...edges.map((edge) => {
-        const route = /** @type {Route} */ (this.#routes.get(keyOf(edge)));
-        const place = [route.label, route.points[0], route.points.at(-1)];
-        return this.#shape(edge, place, () => edgeShape(edge, route));
-      }),
-      ...nodes.map((node, at) => this.#shape(node, boxes[at], () => nodeShape(node, boxes[at]))),
-    ];
-    this.#drawn = new Map(drawn);
-    this.#shapes = new Map(drawn.map(([, shape]) => [shape.dataset.key ?? "", shape]));
-    arrange(this.#items, [...this.#shapes.values()]);
+    const nodes = view.nodes.map((one) => ({
+      ...one,
+      place: this.held.get(one.name) ?? one.place,
+    }));
+    const edges = view.edges.map((edge) => {
+      const ends = [edge.source, edge.target];
+      if (!ends.some((name) => this.held.has(name))) return edge;
+      const [from, to] = ends.flatMap((end) => nodes.filter(({ name }) => name === end));
+      return stretched(edge, from, to);
+    });
+    this.#drawn = new Map([
+      ...edges.map((edge) => this.#shape(keyOf(edge), edge, edgeShape)),
+      ...edges.flatMap((edge) =>
+        edge.sign ? [this.#shape(keyOf(edge), edge.sign, signShape)] : [],
+      ),
+      ...nodes.map((node) => this.#shape(keyOf(node), node, nodeShape)),
+    ]);
+    arrange(this.#items, [...this.#drawn.values()]);
+    this.surface.classList.toggle("dragging", this.held.size > 0);
     this.#mark();
     if (hadFocus) this.focus();
   }
 
   fit() {
-    this.viewport.fit(this.#extent.length ? bounds(this.#extent) : null);
+    const { nodes, edges } = this.store.view;
+    const parts = edges.flatMap(({ curve, sign }) => [...curve.map(dot), ...(sign ? [sign] : [])]);
+    this.viewport.fit(nodes.length ? bounds([...nodes, ...parts]) : null);
   }
 
   /** Gives the keyboard to what is selected, or else to the picture. */
@@ -78,75 +83,48 @@ export class Canvas {
 
   /** @param {Point} point @param {number} margin */
   nodeAt(point, margin = 8) {
-    const near = [...this.#boxes].filter(([, box]) => distance(point, box) < margin);
-    return near.sort((a, b) => distance(point, a[1]) - distance(point, b[1])).at(0)?.[0];
+    const near = this.store.view.nodes.filter((node) => distance(point, node) < margin);
+    return near.sort((a, b) => distance(point, a) - distance(point, b)).at(0);
   }
 
-  /** Shows an edge that is being drawn. @param {Point[]} ends Empty to show none. */
-  sketch(ends, link = false) {
-    const [from, to] = ends;
-    const along = (/** @type {number} */ step) =>
-      /** @type {Point} */ (from.map((start, axis) => start + ((to[axis] - start) * step) / 200));
-    const points = to ? Array.from({ length: 201 }, (_, step) => along(step)) : [];
-    const visible = points.filter((point) => !this.nodeAt(point, 2));
-    this.#pencil.replaceChildren(...(visible.length > 1 ? arrowShape(visible, PENCIL, link) : []));
+  /** Shows an edge that is being drawn. @param {{from: Node, link: boolean} | null} edge */
+  sketch(edge, /** @type {Point} */ point = [0, 0]) {
+    const to = this.nodeAt(point) ?? dot(point);
+    const route = edge && to !== edge.from && straight(edge.from, to, edge.link);
+    this.#pencil.replaceChildren(...(route ? arrowShape(route, PENCIL) : []));
+    this.surface.classList.toggle("drawing", Boolean(route));
   }
 
-  /**
-   * Asks for a name in a field at this point. Resolves to "" if the user gives up.
-   * @param {Point} point @returns {Promise<string>}
-   */
-  askName(point, value = "") {
+  /** @param {Point} point @param {string} value @param {(name: string) => void} take */
+  askName(point, value, take) {
     this.viewport.reveal(point);
-    const [left, top] = this.viewport.pixelsOf(point);
-    const field = html("input", {
-      class: "name",
-      "aria-label": "Name",
-      placeholder: "name",
-      value,
-    });
-    field.style.cssText = `left: ${left}px; top: ${top}px`;
-    this.element.append(field);
-    field.focus();
-    field.select();
-    return new Promise((resolve) => {
-      field.addEventListener("keydown", (event) => {
-        if (event.isComposing || !["Enter", "Escape"].includes(event.key)) return;
-        if (event.key === "Escape") field.value = "";
-        event.preventDefault();
-        this.focus();
-      });
-      field.addEventListener("blur", () => {
-        resolve(field.value.trim());
-        field.remove();
-      });
-    });
-  }
-
-  /** Routes the edges, unless nothing that they depend on has changed. @param {Edge[]} edges */
-  #route(edges) {
-    const sorted = [...edges].sort((a, b) => (keyOf(a) < keyOf(b) ? -1 : 1));
-    const layout = JSON.stringify([[...this.#boxes], sorted.map((e) => [keyOf(e), e.label])]);
-    if (layout === this.#routed) return;
-    this.#routed = layout;
-    this.#routes = new Map(routes(sorted, this.#boxes).map((way, at) => [keyOf(sorted[at]), way]));
+    const done = (/** @type {string} */ name) => {
+      this.naming = null;
+      element.remove();
+      if (name && name !== value) take(name);
+    };
+    this.naming = new NameField(this.viewport.pixelsOf(point), value, () => this.focus(), done);
+    const { element } = this.naming;
+    this.element.append(element);
+    element.focus();
+    element.select();
   }
 
   /**
    * A click changes few shapes, so the others are used again.
-   * @param {Node | Edge} item @param {unknown} place @param {() => SVGGElement} make
+   * @template Item @param {string} key @param {Item} item @param {(item: Item) => SVGGElement} make
    * @returns {[string, SVGGElement]}
    */
-  #shape(item, place, make) {
-    const description = JSON.stringify([item, place]);
-    const shape = this.#drawn.get(description) ?? make();
-    shape.dataset.key ??= keyOf(item);
+  #shape(key, item, make) {
+    const description = key + JSON.stringify(item);
+    const shape = this.#drawn.get(description) ?? make(item);
+    shape.dataset.key ??= key;
     return [description, shape];
   }
 
+  /** An edge comes before its sign. */
   #selectedShape() {
-    const { selected } = this.store;
-    return selected && this.#shapes.get(keyOf(selected));
+    return [...this.#drawn.values()].find((shape) => shape.dataset.key === this.store.selection);
   }
 
   #mark() {
@@ -154,14 +132,19 @@ export class Canvas {
     const lit = new Set(this.store.lit ? keysAlong(this.store.lit) : []);
     this.frame.classList.toggle("lighting", lit.size > 0);
     // The picture is one stop for the Tab key. The arrow keys move within it.
-    this.frame.tabIndex = selected ? -1 : 0;
-    for (const [key, shape] of this.#shapes) {
+    setTabStop(this.frame, !selected);
+    for (const shape of this.#drawn.values()) {
       shape.classList.toggle("selected", shape === selected);
-      shape.classList.toggle("lit", lit.has(key));
-      if (shape === selected) shape.tabIndex = 0;
-      else if (shape.getAttribute("tabindex") !== "-1") shape.tabIndex = -1;
+      shape.classList.toggle("lit", lit.has(shape.dataset.key ?? ""));
+      setTabStop(shape, shape === selected);
     }
   }
+}
+
+/** Setting even the same value again is slow. @param {Element} element @param {boolean} isStop */
+function setTabStop(element, isStop) {
+  const index = isStop ? "0" : "-1";
+  if (element.getAttribute("tabindex") !== index) element.setAttribute("tabindex", index);
 }
 
 /** @param {Path} path */

@@ -51,7 +51,7 @@ export function hasFocus(element) {
  * Shows a modal dialog, and resolves to the choice made, or to "" if it is dismissed.
  * @param {HTMLElement} parent
  * @param {string} title
- * @param {(Node | string)[]} body
+ * @param {(Node | string)[]} body A button here is a choice too, and gives its value.
  * @param {string[]} choices Enter takes the first.
  * @returns {Promise<string>}
  */
@@ -61,7 +61,7 @@ export function choose(parent, title, body, choices) {
   const form = html("form", { method: "dialog" }, html("h2", {}, title), ...body, row);
   const dialog = html("dialog", { "aria-label": title }, form);
   // A hosted notebook's sandbox may forbid submitting a form, even this kind.
-  for (const choice of buttons) {
+  for (const choice of form.querySelectorAll("button")) {
     choice.addEventListener("click", (event) => {
       event.preventDefault();
       dialog.close(choice.value);
@@ -76,6 +76,11 @@ export function choose(parent, title, body, choices) {
       resolve(dialog.returnValue);
     });
   });
+}
+
+/** @param {HTMLElement} parent @param {string} title @param {string} text @param {string} yes */
+export async function confirm(parent, title, text, yes) {
+  return (await choose(parent, title, [html("p", {}, text)], ["Cancel", yes])) === yes;
 }
 
 /**

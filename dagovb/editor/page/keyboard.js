@@ -12,9 +12,9 @@ const ARROWS = { arrowleft: [-1, 0], arrowright: [1, 0], arrowup: [0, -1], arrow
 const NUDGE = 15;
 
 const HELP = [
-  ["To", "Mouse", "Keys, in the picture"],
-  ["control for a node", "click it", "Enter or Space"],
-  ["select a node", "right-click it", "← →"],
+  ["To", "Mouse or touch", "Keys, in the picture"],
+  ["select a node", "click it", "← →"],
+  ["control for a node", "click the Control handle above it", "Enter or Space"],
   ["select an edge", "click it", "↑ ↓, from one of its nodes"],
   ["add a node", "double-click the background", "N"],
   ["rename a node", "double-click it", "R"],
@@ -25,7 +25,8 @@ const HELP = [
   ["mark a latent or selected node", "the same bar", "L, S"],
   ["give a sign or a size", "the same bar", "+, -, ?, or Tab to the bar"],
   ["delete", "the same bar", "Delete"],
-  ["pan, zoom and fit", "drag the background; the wheel", "I, U, F"],
+  ["pan, zoom and fit", "drag the background; the wheel, or a pinch", "I, U, F"],
+  ["resize a pane", "drag its border", "Tab to the border, then the arrow keys"],
   ["undo, redo and save", "the toolbar", "Ctrl or ⌘ with Z, Y, S"],
 ];
 
@@ -88,9 +89,23 @@ export function followKeys(actions) {
     }[key];
   }
 
+  /** @type {KeyboardEvent[]} Keys for a node or an edge that Python has yet to make. */
+  const typedAhead = [];
+
+  async function catchUp() {
+    while (typedAhead.length) {
+      if (actions.arrival && !(await actions.arrival)) typedAhead.length = 0;
+      const event = typedAhead.shift();
+      if (event && canvas.naming) canvas.naming.press(event.key);
+      else if (event) meaning(event.key.toLowerCase(), event.shiftKey)?.();
+    }
+  }
+
   canvas.frame.addEventListener("keydown", (event) => {
-    if (event.ctrlKey || event.metaKey || event.altKey) return;
-    const act = meaning(event.key.toLowerCase(), event.shiftKey);
+    if (event.ctrlKey || event.metaKey || event.altKey || event.key === "Tab") return;
+    const act = actions.arrival
+      ? () => typedAhead.push(event) === 1 && catchUp()
+      : meaning(event.key.toLowerCase(), event.shiftKey);
     if (!act) return;
     event.preventDefault();
     act();

@@ -1,61 +1,80 @@
-// Asking for one kind of answer. Each kind has its own lane, so a slow one holds up no other.
-// A lane has one request under way at most, so its answers can't overtake each other.
+// Answers, and asking for them. Each answer knows the state that it is for, and fades in any other.
+
+import { fadeWhenStale } from "./fading.js";
 
 /** @import {Store} from "./store.js" */
 
+export class Answer {
+  #state = "";
+  #fade;
+
+  /** @param {Store} store @param {HTMLElement} element */
+  constructor(store, element) {
+    this.store = store;
+    this.element = element;
+    this.#fade = fadeWhenStale(store, element, () => this.isCurrent);
+  }
+
+  /** Whether it is about the graph in the view. */
+  get isCurrent() {
+    return this.#state === this.store.state;
+  }
+
+  /** An answer for another state never replaces a current one. @param {string} state */
+  show(state, /** @type {(Node | string)[]} */ ...parts) {
+    if (this.isCurrent && state !== this.#state) return;
+    this.#state = state;
+    this.element.replaceChildren(...parts);
+    this.#fade();
+  }
+}
+
+/** Each topic has its own lane, so a slow one holds up no other. It has one request under way. */
 export class Lane {
-  #running = false;
-  #wanted = "";
-  #answered = "";
-  #epoch = 0;
+  #isRunning = false;
 
   /**
    * @param {Store} store
    * @param {string} topic
-   * @param {HTMLElement} element It is marked as busy for as long as what it shows is out of date.
-   * @param {(reply: any, isCurrent: boolean) => void} show
+   * @param {Answer[]} answers It asks for as long as one of these is out of date.
+   * @param {(reply: any, state: string) => void} show
+   * @param {() => boolean} applies Whether the topic is wanted for the graph in the view.
    */
-  constructor(store, topic, element, show) {
+  constructor(store, topic, answers, show, applies = () => true) {
     this.store = store;
     this.topic = topic;
-    this.element = element;
+    this.answers = answers;
     this.show = show;
+    this.applies = applies;
   }
 
-  /** Asks about the graph as it is now. @param {Promise<unknown>} [after] What goes first. */
+  /** @param {Promise<unknown>} [after] What goes first. */
   async refresh(after) {
-    const { view, effect } = this.store;
-    this.#wanted = JSON.stringify({ text: view.text, effect });
-    this.element.ariaBusy = String(this.#wanted !== this.#answered);
-    if (this.#running) return;
-    this.#running = true;
-    await after;
-    while (this.#wanted && this.#wanted !== this.#answered) {
-      const [asked, epoch] = [this.#wanted, this.#epoch];
-      const reply = await this.store.ask({
-        ask: "answer",
-        topic: this.topic,
-        ...JSON.parse(asked),
-      });
-      if (epoch !== this.#epoch) continue;
-      this.#answered = asked;
-      this.show(reply, asked === this.#wanted);
+    if (this.#isRunning || !this.#isNeeded) return;
+    const { store, topic } = this;
+    this.#run(true);
+    if (after) await after;
+    for (let asked = ""; asked !== store.state && this.#isNeeded;) {
+      asked = store.state;
+      const about = {
+        text: store.view.text,
+        effect: store.view.effect,
+        data_file: store.data.file,
+      };
+      const reply = await store.ask({ ask: "answer", topic, ...about });
+      if (!reply.unreachable) this.show(reply, asked);
     }
-    if (this.#wanted) this.element.ariaBusy = "false";
-    this.#running = false;
+    this.#run(false);
   }
 
-  /** Fades the answer until the next `refresh`, which asks again even about the same graph. */
-  outdate() {
-    this.#wanted = this.#answered = "";
-    this.element.ariaBusy = "true";
+  get #isNeeded() {
+    const { meaning, missing } = this.store.view;
+    return meaning && !missing && this.applies() && this.answers.some((one) => !one.isCurrent);
   }
 
-  /** Drops the answer, and any that is on its way. */
-  clear() {
-    this.#wanted = this.#answered = "";
-    this.#epoch += 1;
-    this.element.ariaBusy = "false";
-    this.element.replaceChildren();
+  /** @param {boolean} isRunning */
+  #run(isRunning) {
+    this.#isRunning = isRunning;
+    this.answers[0].element.ariaBusy = String(isRunning);
   }
 }

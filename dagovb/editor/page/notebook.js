@@ -7,6 +7,11 @@
  *   off(event: string, listener: (message: any) => void): void}} Model
  */
 
+const PATIENCE = 2000; // milliseconds for the kernel to say that it has a request
+const SILENT =
+  "The kernel does not answer. If it is busy, the editor goes on when it is free. If it was " +
+  "restarted, download your work with Export and Text, and run this cell again.";
+
 /** @param {Record<string, string>} files @returns {Promise<typeof import("./app.js")>} */
 function importApp(files) {
   /** @type {Record<string, string>} */
@@ -21,28 +26,65 @@ function importApp(files) {
   return import(address("app.js")).finally(() => Object.values(addresses).map(URL.revokeObjectURL));
 }
 
-/** @param {Model} model @param {HTMLElement} host @param {Model["on"]} listen */
-async function start(model, host, listen) {
-  /** @type {Map<string, (reply: unknown) => void>} */
+/**
+ * @param {Model} model @param {Model["on"]} listen @param {(words: string) => void} warn
+ * @returns {import("./types.js").Ask}
+ */
+function connect(model, listen, warn) {
+  /** @type {Map<string, {resolve: (reply: unknown) => void, alarm: number}>} */
   const waiting = new Map();
+  // The kernel sends a request's id when it has the request, and again with the reply.
   listen("msg:custom", ({ id, reply }) => {
-    waiting.get(id)?.(reply);
+    warn("");
+    clearTimeout(waiting.get(id)?.alarm);
+    if (!reply) return;
+    waiting.get(id)?.resolve(reply);
     waiting.delete(id);
   });
-  /** @type {import("./types.js").Ask} */
-  const ask = (request) =>
+  return (request) =>
     new Promise((resolve) => {
       const id = String(Math.random()); // every view of the widget hears every reply
-      waiting.set(id, resolve);
-      model.send({ id, request });
+      waiting.set(id, { resolve, alarm: setTimeout(() => warn(SILENT), PATIENCE) });
+      try {
+        model.send({ id, request });
+      } catch {
+        resolve({ error: "Python can't be reached.", unreachable: true });
+      }
     });
+}
 
-  const files = model.get("_files");
-  host.textContent = "The editor is waiting for the kernel.";
-  const [{ mount }, opened] = await Promise.all([importApp(files), ask({ ask: "open" })]);
-  const { store } = mount(host, files["style.css"], ask, opened);
-  await store.load(model.get("text"));
-  store.past.length = 0;
+/** @param {Model} model @param {Model["on"]} listen @returns {import("./drafts.js").Shelf} */
+function shelfIn(model, listen) {
+  const read = (/** @type {string} */ key) => model.get("_kept")[key] ?? null;
+  const write = (/** @type {string} */ key, /** @type {unknown} */ value) => {
+    model.set("_kept", { ...model.get("_kept"), [key]: value });
+    model.save_changes();
+  };
+  return {
+    read,
+    write,
+    keys: () => Object.keys(model.get("_kept")).filter((key) => key !== "bookmark"),
+    watch: (listener) => listen("change:_kept", listener),
+    get bookmark() {
+      return read("bookmark") ?? {};
+    },
+    set bookmark(names) {
+      write("bookmark", names);
+    },
+  };
+}
+
+/** @param {Model} model @param {HTMLElement} host @param {Model["on"]} listen */
+async function show(model, host, listen) {
+  const [files, shelf] = [model.get("_files"), shelfIn(model, listen)];
+  const isNew = shelf.bookmark.graph === undefined;
+  const { mount } = await importApp(files);
+  const ask = connect(model, listen, (words) => warn(words));
+  const { store, start, warn } = mount(host, files["style.css"], ask, shelf);
+  await start(true); // other cells use the text, so a reload must not change it
+  // Python may have assigned to the text while the widget was not on the screen.
+  if (isNew) await store.replace({ text: model.get("text") });
+  else if (!store.error) await store.load(model.get("text"));
   store.on(["view"], () => {
     if (store.error || store.view.text === model.get("text")) return;
     model.set("text", store.view.text);
@@ -66,7 +108,7 @@ export default {
     /** @type {Parameters<Model["on"]>[]} */
     const listeners = [];
     // Not awaited: a kernel that is busy running other cells must not hold up their output.
-    start(model, host, (event, listener) => {
+    show(model, host, (event, listener) => {
       listeners.push([event, listener]);
       model.on(event, listener);
     });

@@ -1,7 +1,8 @@
 // The answers beside the picture. Python writes every sentence about the graph, as escaped HTML.
 
+import { columns } from "./columns.js";
 import { button, choose, hasFocus, html, svg } from "./dom.js";
-import { Lane } from "./lane.js";
+import { Answer, Lane } from "./lane.js";
 
 /** @import {Store} from "./store.js" */
 /** @import {Path} from "./types.js" */
@@ -9,105 +10,109 @@ import { Lane } from "./lane.js";
 /** @type {Record<string, string>} */
 const SYMBOLS = { "+": "▲", "-": "▼", 0: "✓" };
 
-/** @param {Store} store @param {boolean} hasData */
-export function panel(store, hasData) {
-  const [reasons, range, advice, simulation, evidence] = [
-    "reasons",
-    "range",
-    "advice",
-    "simulation",
-    "evidence",
-  ].map((name) => html("div", { class: name }));
-  const headline = html("p", { class: "headline", role: "status" });
-  const roles = html("div");
-  const simulate = button("Simulate", () => lanes.simulation.refresh());
-  const rest = html(
+/** @param {Store} store */
+export function panel(store) {
+  const names = ["verdict", "reasons", "range", "advice", "roles", "simulation", "evidence"];
+  const [verdict, reasons, range, advice, roles, simulation, evidence] = names.map(
+    (name) => new Answer(store, html("div", { class: name })),
+  );
+  verdict.element.role = "status";
+  let simulated = ""; // the state for which the user asked
+  const simulate = button("Simulate", () => {
+    simulated = store.state;
+    refresh();
+  });
+  const upper = html("div", {}, ...[range, reasons, advice, evidence].map((one) => one.element));
+  const lower = html(
     "div",
-    { hidden: true },
-    range,
-    reasons,
-    advice,
-    ...(hasData ? [evidence] : []),
+    {},
     html("h2", {}, "Simulation, with made-up numbers"),
     simulate,
-    simulation,
-    html("details", {}, html("summary", {}, "Roles"), roles),
+    simulation.element,
+    html("details", {}, html("summary", {}, "Roles"), roles.element),
   );
-  let hasRange = false; // then the verdict allows for the sizes, and one without them is older
+  upper.hidden = lower.hidden = true;
+  const isSized = () => store.view.sized;
+  const hasData = () => store.data.columns.length > 0;
 
-  /** @param {any} reply */
-  function showVerdict(reply) {
-    const symbol = html("span", { "aria-hidden": "true" }, SYMBOLS[reply.direction] ?? "?");
-    headline.replaceChildren(...(reply.error ? [reply.error] : [symbol, reply.headline]));
-    headline.dataset.direction = reply.direction ?? "";
-    headline.ariaBusy = "false";
+  /** The verdict from signs alone. Where it leaves the direction open, sizes may settle it. */
+  function showQuickVerdict(/** @type {any} */ reply, /** @type {string} */ state) {
+    const stands = !isSized() || reply.direction in SYMBOLS;
+    if (stands && state === store.state && !verdict.isCurrent) verdict.show(state, headline(reply));
   }
 
-  /** @param {any} reply */
-  function showReasons(reply) {
-    reasons.ariaBusy = "false";
-    reasons.innerHTML = reply.html ?? "";
+  /** @param {any} reply @param {string} state */
+  function showReasons(reply, state) {
     if (store.lit && !store.notice) store.light(null);
-    for (const item of reasons.querySelectorAll("li")) {
-      const path = reply.paths.find((/** @type {any} */ { text }) => text === item.textContent);
-      if (path) lightWhenPointedAt(item, path, store);
-    }
+    reasons.show(state, ...(reply.error ? [] : withLivePaths(reply, store)));
   }
 
-  const lanes = {
-    verdict: new Lane(store, "verdict", headline, (reply, isCurrent) => {
-      if (isCurrent && !hasRange) showVerdict(reply);
-    }),
-    reasons: new Lane(store, "reasons", reasons, (reply, isCurrent) => {
-      if (isCurrent && !hasRange) showReasons(reply);
-    }),
-    range: new Lane(store, "range", range, (reply, isCurrent) => {
-      range.replaceChildren(...(reply.range?.length ? rangeBar(reply.range, reply.label) : []));
-      hasRange = isCurrent;
-      if (!isCurrent) return;
-      showVerdict(reply);
-      showReasons(reply);
-    }),
-    advice: new Lane(store, "advice", advice, (reply) => {
-      const hadFocus = hasFocus(advice);
-      advice.replaceChildren(...(reply.error ? [reply.error] : offers(reply, store)));
-      roles.innerHTML = reply.roles ?? "";
-      const applied = advice.querySelector("[aria-pressed=true]") ?? simulate;
-      if (hadFocus) /** @type {HTMLElement} */ (applied).focus();
-    }),
-    evidence: new Lane(store, "evidence", evidence, (reply) => {
-      evidence.replaceChildren(words(reply));
-    }),
-    simulation: new Lane(store, "simulation", simulation, (reply) => {
-      simulation.replaceChildren(...(reply.image ? [plot(reply, simulation)] : []), words(reply));
-      simulation.scrollIntoView({ block: "nearest" });
-    }),
-  };
+  /** @param {any} reply @param {string} state */
+  function showRange(reply, state) {
+    verdict.show(state, headline(reply));
+    range.show(state, ...(reply.range?.length ? rangeBar(reply.range, reply.label) : []));
+    showReasons(reply, state);
+  }
 
-  let asked = "";
-  store.on(["view"], () => {
-    const { meaning, missing, nodes, sized } = store.view;
-    if (asked === store.effect + meaning) return;
-    asked = store.effect + meaning;
-    hasRange = false;
-    rest.hidden = Boolean(missing);
-    lanes.simulation.clear();
-    if (missing) {
-      for (const lane of Object.values(lanes)) lane.clear();
-      return showVerdict({ error: nodes.length ? missing : "" });
-    }
-    for (const lane of [lanes.verdict, lanes.reasons, lanes.range]) lane.outdate();
-    // Under a slider, a verdict from signs alone would flicker between those from the sizes.
-    const waitsForRange = sized && store.sliding;
-    const first = waitsForRange ? undefined : lanes.verdict.refresh();
-    if (!waitsForRange) lanes.reasons.refresh(first);
-    lanes.advice.refresh(first);
-    if (sized) lanes.range.refresh(first);
-    else lanes.range.clear();
-    if (hasData) lanes.evidence.refresh(first);
-  });
+  /** @param {any} reply @param {string} state */
+  function showAdvice(reply, state) {
+    const hadFocus = hasFocus(advice.element);
+    advice.show(state, ...(reply.error ? [words(reply)] : offers(reply, state, store)));
+    roles.show(state, words({ html: reply.roles }));
+    const applied = advice.element.querySelector("[aria-pressed=true]") ?? simulate;
+    if (hadFocus) /** @type {HTMLElement} */ (applied).focus();
+  }
 
-  return html("section", { class: "panel", "aria-label": "Answers" }, headline, rest);
+  /** @param {any} reply @param {string} state */
+  function showSimulation(reply, state) {
+    simulation.show(state, ...(reply.image ? [plot(reply, lower)] : []), words(reply));
+    if (simulation.isCurrent) simulation.element.scrollIntoView({ block: "nearest" });
+  }
+
+  /** @param {any} reply @param {string} state */
+  function showEvidence(reply, state) {
+    evidence.show(state, ...(reply.error ? [html("h2", {}, "Data")] : []), words(reply));
+  }
+
+  const first = new Lane(store, "verdict", [verdict], showQuickVerdict);
+  const lanes = [
+    new Lane(store, "reasons", [reasons], showReasons, () => !isSized()),
+    new Lane(store, "range", [range, reasons, verdict], showRange, isSized),
+    new Lane(store, "advice", [advice], showAdvice),
+    new Lane(store, "evidence", [evidence], showEvidence, hasData),
+    new Lane(store, "simulation", [simulation], showSimulation, () => simulated === store.state),
+  ];
+
+  function refresh() {
+    const { missing, nodes } = store.view;
+    upper.hidden = lower.hidden = Boolean(missing) || !nodes.length;
+    if (missing) verdict.show(store.state, headline({ error: nodes.length ? missing : "" }));
+    if (!isSized()) range.show(store.state);
+    if (!hasData()) evidence.show(store.state);
+    const quick = first.refresh();
+    for (const lane of lanes) lane.refresh(quick);
+  }
+  store.on(["view", "data"], refresh);
+
+  const parts = [verdict.element, upper, columns(store), lower];
+  return html("section", { class: "panel", "aria-label": "Answers" }, ...parts);
+}
+
+/** @param {{headline?: string, direction?: string, error?: string}} reply */
+function headline({ headline = "", direction = "", error }) {
+  const symbol = html("span", { "aria-hidden": "true" }, SYMBOLS[direction] ?? "?");
+  const parts = error === undefined ? [symbol, headline] : [error];
+  return html("p", { class: "headline", "data-direction": direction }, ...parts);
+}
+
+/** @param {{html: string, paths: (Path & {text: string})[]}} reply @param {Store} store */
+function withLivePaths(reply, store) {
+  const element = words(reply);
+  for (const item of element.querySelectorAll("li")) {
+    const path = reply.paths.find(({ text }) => text === item.textContent);
+    if (path) lightWhenPointedAt(item, path, store);
+  }
+  return [...element.children];
 }
 
 /** @param {{html?: string, error?: string}} reply */
@@ -126,7 +131,12 @@ function plot({ image, details }, parent) {
   const picture = () => html("img", { alt, src: `data:image/png;base64,${image}` });
   const editor = /** @type {HTMLElement} */ (parent.closest(".editor"));
   const click = () =>
-    choose(editor, "Simulation, with made-up numbers", [picture(), words({ html: details })], ["Close"]);
+    choose(
+      editor,
+      "Simulation, with made-up numbers",
+      [picture(), words({ html: details })],
+      ["Close"],
+    );
   return html("button", { type: "button", class: "plot", title: "Enlarge", click }, picture());
 }
 
@@ -143,11 +153,13 @@ function lightWhenPointedAt(item, path, store) {
 /**
  * @param {{html: string, repair: string[] | null, sets: {nodes: string[], text: string}[],
  *   more: boolean}} reply
- * @param {Store} store
+ * @param {string} state @param {Store} store
  */
-function offers(reply, store) {
+function offers(reply, state, store) {
   const { repair, sets } = reply;
-  const apply = (/** @type {string[]} */ nodes) => () => store.edit([["control", nodes]]);
+  const apply = (/** @type {string[]} */ nodes) => () => {
+    if (store.isSettled && store.state === state) store.edit([["control", nodes]]);
+  };
   const controls = store.view.nodes.filter((node) => node.marks.includes("adjusted"));
   const choices = sets.map(({ nodes, text }) => {
     const isApplied =

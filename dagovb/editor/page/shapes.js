@@ -1,42 +1,38 @@
-// The SVG for a node, an edge and an entry of the legend. Python chooses every colour and line.
+// The SVG for a node, an edge and an entry of the legend. Python chooses every place and colour.
 
 import { html, svg } from "./dom.js";
-import { FONT, LABEL_SIZE, NAME_SIZE, RING_GAP } from "./geometry.js";
 
-/** @import {Box, Route} from "./geometry.js" */
-/** @import {Edge, LegendEntry, Look, Node, Point, Stroke} from "./types.js" */
+/** @import {Box, Edge, LegendEntry, Look, Node, Point, Rectangle, Route, Stroke} from "./types.js" */
 
-/** @param {Node} node @param {Box} box */
-export function nodeShape(node, box) {
+const FONT = "Helvetica, Arial, sans-serif";
+const RING_GAP = 4;
+
+/** @param {Node} node */
+export function nodeShape(node) {
   const marks = node.marks.map((mark) => (mark === "adjusted" ? "controlled for" : mark));
-  const right = box.x + box.width / 2 + 15;
   return svg(
     "g",
     { class: "node", role: "button", "aria-label": [node.name, ...marks].join(", ") },
-    rectangle(box, 8, 16, { class: "halo" }),
-    ...outlines(node.look, box),
-    lettering(node.lines, box, NAME_SIZE, node.look.ink, node.look.bold),
-    handle("arrow", "→", "Drag to draw an arrow", [right, box.y - 10]),
-    handle("link", "↔", "Drag to draw a hidden common cause", [right, box.y + 10]),
+    rectangle(node, 8, 16, { class: "halo" }),
+    ...outlines(node),
+    lettering(node),
   );
 }
 
-/** @param {Edge} edge @param {Route} route */
-export function edgeShape(edge, { points, label }) {
-  const { stroke } = edge;
-  const words = [edgeName(edge), ...edge.label, edge.state].filter(Boolean).join(", ");
-  const isSign = /^[+−]$/.test(edge.label.join(""));
-  const tag = [
-    rectangle(label, 0, 6, { fill: "white", stroke: stroke.colour }),
-    lettering(edge.label, label, LABEL_SIZE, stroke.ink, isSign),
-  ];
+/** @param {Edge} edge */
+export function edgeShape(edge) {
+  const words = [edgeName(edge), ...(edge.sign?.lines ?? []), edge.state].filter(Boolean);
   return svg(
     "g",
-    { class: "edge", role: "button", "aria-label": words },
-    svg("polyline", { class: "halo", points: thinned(points) }),
-    ...arrowShape(points, stroke, edge.link),
-    ...(edge.label.length ? tag : []),
+    { class: "edge", role: "button", "aria-label": words.join(", ") },
+    svg("path", { class: "halo", d: pathOf(edge.curve) }),
+    ...arrowShape(edge, edge.stroke),
   );
+}
+
+/** @param {Box} sign */
+export function signShape(sign) {
+  return svg("g", { class: "sign", "aria-hidden": "true" }, ...outlines(sign), lettering(sign));
 }
 
 /** @param {Edge} edge */
@@ -44,98 +40,78 @@ export function edgeName(edge) {
   return `${edge.source} ${edge.link ? "↔" : "→"} ${edge.target}`;
 }
 
-/** @param {Point[]} points @param {Stroke} stroke @param {boolean} twoWay */
-export function arrowShape(points, stroke, twoWay) {
-  const length = 8 + 1.5 * stroke.width;
-  const ways = twoWay ? [points, [...points].reverse()] : [points];
-  const tips = ways.map((way) => way[way.length - 1]);
-  const shaft = points.filter(([x, y]) =>
-    tips.every((tip) => Math.hypot(x - tip[0], y - tip[1]) > length - 2),
-  );
-  const line = svg("polyline", {
-    points: thinned(shaft),
+/** @param {Route} route @param {Stroke} stroke */
+export function arrowShape({ curve, tips }, stroke) {
+  const line = svg("path", {
+    d: pathOf(curve),
     fill: "none",
     stroke: stroke.colour,
     "stroke-width": stroke.width,
     "stroke-dasharray": stroke.dashed && "6 3",
   });
-  return [line, ...ways.map((way) => arrowhead(way, length, stroke.colour))];
+  const bases = [curve[curve.length - 1], curve[0]];
+  return [line, ...tips.map((tip, end) => arrowhead(bases[end], tip, stroke))];
 }
 
 /** @param {LegendEntry} entry */
 export function legendEntry({ text, look, stroke }) {
   /** @type {Point[]} */
-  const line = [
-    [0, 12],
-    [25, 12],
-    [38, 12],
-  ];
+  const [start, end, tip] = [0, 24, 38].map((x) => [x, 12]);
   const sample = svg("svg", { viewBox: "0 0 38 24", "aria-hidden": "true" });
-  if (look) sample.append(...outlines(look, { x: 19, y: 12, width: 26, height: 13 }));
-  if (stroke) sample.append(...arrowShape(line, stroke, false));
-  return html("li", {}, sample, text);
+  if (look) sample.append(...outlines({ look, place: [19, 12], extent: [26, 13], corner: 4 }));
+  if (stroke)
+    sample.append(...arrowShape({ curve: [start, start, end, end], tips: [tip] }, stroke));
+  return look || stroke
+    ? html("li", {}, sample, text)
+    : html("li", { class: "note", title: text }, text);
 }
 
-/** A curve looks as smooth with far fewer points. @param {Point[]} points */
-function thinned(points) {
-  const kept = points.filter((_, index) => index % 6 === 0 || index === points.length - 1);
-  return kept.map(([x, y]) => `${x.toFixed(1)},${y.toFixed(1)}`).join(" ");
+/** @param {Point[]} curve */
+function pathOf([start, ...rest]) {
+  return `M${start} C${rest.join(" ")}`;
 }
 
-/** @param {Point[]} points @param {number} length @param {string} fill */
-function arrowhead(points, length, fill) {
-  const [x, y] = points[points.length - 1];
-  const [a, b] = points[Math.max(0, points.length - 6)];
-  const degrees = (Math.atan2(y - b, x - a) * 180) / Math.PI;
+/** @param {Point} base @param {Point} tip @param {Stroke} stroke */
+function arrowhead([x, y], tip, stroke) {
+  const length = 8 + 1.5 * stroke.width;
+  const degrees = (Math.atan2(tip[1] - y, tip[0] - x) * 180) / Math.PI;
   return svg("path", {
-    d: `M0,0 L${-length},${length * 0.38} v${-length * 0.76} z`,
+    d: `M${length},0 L0,${length * 0.38} v${-length * 0.76} z`,
     transform: `translate(${x},${y}) rotate(${degrees})`,
-    fill,
+    fill: stroke.colour,
   });
 }
 
-/** @param {Look} look @param {Box} box */
-function outlines(look, box) {
-  const corner = look.square ? 0 : Math.min(12, box.height / 3);
+/** @param {Rectangle & {look: Look, corner: number}} box */
+function outlines(box) {
+  const { look } = box;
+  const corner = look.square ? 0 : box.corner;
   const line = {
     stroke: look.outline,
     "stroke-width": look.width,
     "stroke-dasharray": look.dashed && "5 3",
   };
   const ring = rectangle(box, RING_GAP, corner && corner + RING_GAP, { ...line, fill: "white" });
-  return [...(look.double ? [ring] : []), rectangle(box, 0, corner, { ...line, fill: look.fill })];
+  const body = rectangle(box, 0, corner, { ...line, class: "outline", fill: look.fill });
+  return look.double ? [ring, body] : [body];
 }
 
 /**
- * @param {Box} box @param {number} margin @param {number} rx
+ * @param {Rectangle} box @param {number} margin @param {number} rx
  * @param {import("./dom.js").Attributes} attributes
  */
-function rectangle(box, margin, rx, attributes) {
-  const [width, height] = [box.width + 2 * margin, box.height + 2 * margin];
-  const [x, y] = [box.x - width / 2, box.y - height / 2];
+function rectangle({ place, extent }, margin, rx, attributes) {
+  const [width, height] = extent.map((size) => size + 2 * margin);
+  const [x, y] = [place[0] - width / 2, place[1] - height / 2];
   return svg("rect", { x, y, width, height, rx, ...attributes });
 }
 
-/**
- * @param {string[]} lines @param {{x: number, y: number}} centre @param {number} size
- * @param {string} fill @param {boolean} bold
- */
-function lettering(lines, { x, y }, size, fill, bold) {
-  const first = y + size * (0.35 - 0.6 * (lines.length - 1));
+/** @param {Box} box */
+function lettering({ lines, place: [x, y], type, look }) {
+  const first = y + type * (0.35 - 0.6 * (lines.length - 1));
   return svg(
     "text",
-    { fill, "font-family": FONT, "font-size": size, "font-weight": bold && "bold" },
-    ...lines.map((line, index) => svg("tspan", { x, y: first + index * size * 1.2 }, line)),
-  );
-}
-
-/** @param {string} kind @param {string} sign @param {string} tip @param {Point} centre */
-function handle(kind, sign, tip, [x, y]) {
-  return svg(
-    "g",
-    { class: "handle", "data-handle": kind },
-    svg("title", {}, tip),
-    svg("circle", { cx: x, cy: y, r: 9.5 }),
-    lettering([sign], { x, y }, 12, "white", true),
+    { fill: look.ink, "font-family": FONT, "font-size": type, "font-weight": look.bold && "bold" },
+    ...lines.map((line, index) => svg("tspan", { x, y: first + index * type * 1.2 }, line)),
   );
 }

@@ -1,4 +1,4 @@
-// The text beside the picture. A copy of it lies underneath, to mark the place of an error.
+// The text beside the picture. A copy of it lies underneath, to mark the places of mistakes.
 
 import { button, html } from "./dom.js";
 
@@ -18,44 +18,56 @@ export function source(store) {
   const messages = html("div", { class: "messages", role: "status" });
 
   store.on(["text"], () => {
-    if (area.value !== store.text) area.value = store.text;
     underlay.replaceChildren();
+    if (area.value === store.text) return;
+    const caret = carried(area.selectionStart, area.value, store.text);
+    area.value = store.text;
+    area.setSelectionRange(caret, caret);
   });
 
   store.on(["view"], () => {
-    const { text, error, view } = store;
+    const { text, error, marks, view } = store;
     area.ariaInvalid = String(Boolean(error));
-    underlay.replaceChildren();
+    const pieces = cut(text, marks.flat());
+    const marked = pieces.map((piece, at) => (at % 2 ? html("mark", {}, piece || " ") : piece));
+    underlay.replaceChildren(...(marks.length ? [...marked, "\n "] : []));
+    if (marks.length) underlay.scrollTo(area.scrollLeft, area.scrollTop);
     if (!error) return messages.replaceChildren(...view.remarks.map((line) => html("p", {}, line)));
-    // The lines after the first point at the place, which the mark does here.
-    messages.replaceChildren(html("p", { class: "error" }, error.split("\n")[0]));
-    const place = placeOf(error, text);
-    if (!place) return;
-    const [start, end] = place;
-    const mark = html("mark", {}, text.slice(start, end) || " ");
-    underlay.append(text.slice(0, start), mark, text.slice(end), "\n ");
-    underlay.scrollTo(area.scrollLeft, area.scrollTop);
     const goThere = () => {
-      area.setSelectionRange(start, end);
+      area.setSelectionRange(pieces[0].length, pieces[0].length + pieces[1].length);
       area.focus();
-      area.scrollTo(mark.offsetLeft - area.clientWidth / 2, mark.offsetTop - area.clientHeight / 2);
+      const { offsetLeft, offsetTop } = /** @type {HTMLElement} */ (marked[1]);
+      area.scrollTo(offsetLeft - area.clientWidth / 2, offsetTop - area.clientHeight / 2);
     };
-    messages.append(button("Go to the error", goThere));
+    const offer = marks.length ? [button("Go to the error", goThere)] : [];
+    messages.replaceChildren(html("p", { class: "error" }, error), ...offer);
   });
 
   const sheet = html("div", { class: "sheet" }, underlay, area);
   return html("section", { class: "source", "aria-label": "Text" }, sheet, messages);
 }
 
-/** The word, or else the line, that an error names. @param {string} error @param {string} text */
-function placeOf(error, text) {
-  const [, row, column] = error.match(/^Line (\d+)(?:, column (\d+))?/) ?? [];
-  const lines = text.split("\n");
-  const line = lines[Number(row) - 1];
-  if (line === undefined) return null;
-  // Python counts characters, and JavaScript counts some characters twice.
-  const before = [...line].slice(0, Number(column ?? 1) - 1).join("");
-  const start = lines.slice(0, Number(row) - 1).reduce((sum, { length }) => sum + length + 1, 0);
-  const word = column ? line.slice(before.length).split(/\s/)[0] : line;
-  return [start + before.length, start + before.length + word.length];
+/** Python counts characters, and JavaScript counts some twice. @param {string} text */
+function cut(text, /** @type {number[]} */ places) {
+  const letters = [...text];
+  return [0, ...places].map((start, index) => letters.slice(start, places[index]).join(""));
+}
+
+/**
+ * Where the caret belongs once the text has changed: by the same words, or else after the change.
+ * @param {number} caret @param {string} old @param {string} text
+ */
+function carried(caret, old, text) {
+  if (text.startsWith(old.slice(0, caret))) return caret;
+  const start = old.slice(0, caret).lastIndexOf("\n") + 1;
+  const line = old.slice(start).split("\n")[0];
+  const moved = `\n${text}\n`.indexOf(`\n${line}\n`);
+  if (line.trim() && moved >= 0) return moved + caret - start;
+  let same = 0; // characters at the end
+  while (
+    same < Math.min(old.length - caret, text.length) &&
+    old.at(-1 - same) === text.at(-1 - same)
+  )
+    same += 1;
+  return text.length - same;
 }

@@ -1,14 +1,19 @@
-// The document: its text, the last good view of it, what is selected, and the history.
+// The work: its text, the last good view of it, what is selected, and the history.
 // Changes run one at a time, each on the text that the one before it left.
 
-/** @import {Ask, Edge, Edit, Node, Path, Places, View} from "./types.js" */
+import { History } from "./history.js";
 
-/** @typedef {"text" | "view" | "arranged" | "select" | "light" | "notice"} Change */
-/** @typedef {{text: string, places?: Places}} Moment */
+/** @import {Moment, Texts} from "./history.js" */
+/** @import {Ask, Data, Edge, Edit, Node, Path, Places, Span, View} from "./types.js" */
+
+/**
+ * "begin" comes when the user asks for a change, and "state" with every step toward its view.
+ * @typedef {"begin" | "state" | "text" | "view" | "arranged" | "data" | "select" | "light" |
+ *   "notice"} Change
+ * @typedef {{text: string, effect?: string} & Texts} Work
+ */
 
 const TYPING_PAUSE = 200;
-const SAME_STEP = 1500; // changes of one kind that are this close together are undone together
-const MOST_STEPS = 500;
 
 /** @param {Node | Edge} item */
 export function keyOf(item) {
@@ -23,12 +28,13 @@ export function endsOf(edge) {
 export class Store {
   text = "";
   effect = "total";
-  /** What is wrong with the text. The view is then that of an earlier text. */
-  error = "";
-  notice = "";
+  history = new History();
+  /** @type {Data} */
+  data = { file: "", title: "", columns: [], remarks: [], reading: 0 };
   /** @type {View} */
   view = {
     text: "",
+    effect: "",
     nodes: [],
     edges: [],
     legend: [],
@@ -37,26 +43,29 @@ export class Store {
     meaning: "",
     sized: false,
   };
-  /** Whether the view comes from one step of a slider. */
-  sliding = false;
+  /** What is wrong with the text. The view is then that of an earlier text. */
+  error = "";
+  /** @type {Span[]} Where the error or the remarks point. */
+  marks = [];
+  notice = "";
+  /** The key of what is selected, which may not be in the view yet. */
+  selection = "";
   /** @type {Path | null} */
   lit = null;
-  /** @type {Moment[]} */
-  past = [];
-  /** @type {Moment[]} */
-  future = [];
+  /** The width and height that the picture may fill. */
+  room = () => [0, 0];
 
-  #selected = "";
   #events = new EventTarget();
   /** @type {Promise<unknown>} */
   #queue = Promise.resolve();
-  #step = { kind: "", time: 0 };
+  #waiting = 0;
   #latest = { slider: "" };
   #timer = 0;
 
-  /** @param {Ask} ask */
-  constructor(ask) {
+  /** @param {Ask} ask @param {(parts: string) => Promise<boolean>} mayDrop Asks the user. */
+  constructor(ask, mayDrop) {
     this.ask = ask;
+    this.mayDrop = mayDrop;
   }
 
   /** @param {Change[]} changes @param {() => unknown} listener */
@@ -64,19 +73,40 @@ export class Store {
     for (const change of changes) this.#events.addEventListener(change, listener);
   }
 
-  /** @returns {Places} */
-  get places() {
-    return Object.fromEntries(this.view.nodes.map((node) => [node.name, node.place]));
+  /** All that an answer about the view depends on. */
+  get state() {
+    return JSON.stringify([this.view.effect, this.data.reading, this.view.meaning]);
+  }
+
+  /** Whether the view shows everything that the user has done. */
+  get isSettled() {
+    return !this.#waiting && this.#isShown;
+  }
+
+  /** What most requests hold. */
+  get screen() {
+    const { text, effect } = this;
+    return { text, effect, places: this.#places, room: this.room(), data_file: this.data.file };
+  }
+
+  /** @returns {Work} */
+  get work() {
+    return { text: this.text, effect: this.effect, ...this.history.texts };
   }
 
   get selected() {
-    return [...this.view.nodes, ...this.view.edges].find((item) => keyOf(item) === this.#selected);
+    return this.find(this.selection);
+  }
+
+  /** @param {string} key */
+  find(key) {
+    return [...this.view.nodes, ...this.view.edges].find((item) => keyOf(item) === key);
   }
 
   /** @param {string} key Empty to select nothing. */
   select(key) {
-    if (key === this.#selected) return;
-    this.#selected = key;
+    if (key === this.selection) return;
+    this.selection = key;
     this.#emit("select");
   }
 
@@ -96,25 +126,45 @@ export class Store {
 
   /** The user has typed. The picture follows once they pause. @param {string} text */
   type(text) {
-    this.#remember("typing");
+    this.#emit("begin");
+    this.history.remember(this.#now, "typing");
     this.#setText(text);
     clearTimeout(this.#timer);
     this.#timer = setTimeout(() => this.settled(), TYPING_PAUSE);
   }
 
   /** Takes a whole new text, as a step that can be undone. @param {string} text */
-  load(text, kind = "") {
-    return this.#inTurn(() => {
+  load(text, places = /** @type {Places | undefined} */ (undefined)) {
+    return this.#change(() => {
       if (text === this.text) return;
-      this.#remember(kind);
-      return this.#restore({ text });
+      this.history.remember(this.#now, "");
+      return this.#restore({ text, places });
     });
+  }
+
+  /** Puts other work, with its own history, in the place of this at once. @param {Work} work */
+  replace(work) {
+    this.history = new History(work);
+    this.effect = work.effect ?? "total";
+    this.#setText(work.text);
+    return this.#change(() => this.#catchUp());
   }
 
   /** @param {string} effect */
   askAbout(effect) {
     this.effect = effect;
-    return this.#inTurn(() => this.#restore({ text: this.text, places: this.places }));
+    return this.#change(() => this.#catchUp());
+  }
+
+  /** Resolves to whether the data could be read. @param {string} file */
+  async useData(file) {
+    const { error, ...data } = await this.ask({ ask: "columns", data_file: file });
+    this.say(error ?? "");
+    if (error) return false;
+    this.data = { file, ...data };
+    this.#emit("data");
+    this.#emit("state");
+    return true;
   }
 
   /** Resolves when the view has caught up with all changes so far. */
@@ -129,83 +179,79 @@ export class Store {
    */
   edit(edits, slider = "") {
     const ticket = (this.#latest = { slider });
-    return this.#inTurn(async () => {
+    return this.#change(async () => {
       if (slider && this.#latest !== ticket && this.#latest.slider === slider) return false;
       await this.#catchUp();
       if (this.error) {
         this.say("The text has an error. Mend it, or undo, before you change the picture.");
         return false;
       }
-      const { text, effect, places } = this;
-      const reply = await this.ask({ ask: "edit", text, effect, places, edits });
-      if (text !== this.text) return false; // the user has typed since
-      this.say(reply.error ?? "");
+      const { screen } = this;
+      const reply = await this.ask({ ask: "edit", ...screen, edits });
+      if (reply.error && !reply.unreachable) this.say(reply.error);
       if (reply.cycle) this.light({ nodes: reply.cycle, arrows: reply.cycle.map(() => "→") });
-      if (reply.error) return false;
-      if (reply.text !== text) this.#remember(slider);
+      if (reply.error || (reply.drops && !(await this.mayDrop(reply.drops)))) return false;
+      if (screen.text !== this.text) {
+        this.say("Your change to the picture was not made, because the text changed meanwhile.");
+        return false;
+      }
+      if (reply.text !== this.text) this.history.remember(this.#now, slider);
       this.#setText(reply.text);
-      this.sliding = Boolean(slider);
-      this.#show(reply, edits[0][0] === "tidy");
+      this.#show(reply, edits.at(-1)?.[0] === "tidy");
       return true;
     });
   }
 
   undo() {
-    return this.#travel(this.past, this.future);
+    return this.#travel(true);
   }
 
   redo() {
-    return this.#travel(this.future, this.past);
+    return this.#travel(false);
   }
 
-  /** @param {Moment[]} from @param {Moment[]} to */
-  #travel(from, to) {
-    return this.#inTurn(() => {
-      const moment = from.pop();
-      if (!moment) return;
-      to.push(this.#now());
-      this.#step.kind = "";
-      this.say("");
-      return this.#restore(moment);
+  /** @returns {Places} */
+  get #places() {
+    return Object.fromEntries(this.view.nodes.map((node) => [node.name, node.place]));
+  }
+
+  get #isShown() {
+    return !this.error && this.view.text === this.text && this.view.effect === this.effect;
+  }
+
+  get #now() {
+    return { text: this.text, places: this.view.text === this.text ? this.#places : undefined };
+  }
+
+  /** @param {boolean} back */
+  #travel(back) {
+    return this.#change(() => {
+      const moment = this.history.travel(this.#now, back);
+      return moment && this.#restore(moment);
     });
   }
 
-  #now() {
-    return { text: this.text, places: this.view.text === this.text ? this.places : undefined };
-  }
-
-  /** @param {string} kind */
-  #remember(kind) {
-    const time = performance.now();
-    if (!kind || kind !== this.#step.kind || time - this.#step.time > SAME_STEP) {
-      this.past.push(this.#now());
-    }
-    if (this.past.length > MOST_STEPS) this.past.shift();
-    this.future.length = 0;
-    this.#step = { kind, time };
-  }
-
   async #catchUp() {
-    if (this.view.text !== this.text || this.error) await this.#restore({ text: this.text });
+    if (!this.#isShown) await this.#restore({ text: this.text });
   }
 
   /** @param {Moment} moment */
   async #restore({ text, places }) {
     this.#setText(text);
-    const reply = await this.ask({ ask: "view", text, effect: this.effect, places });
-    if (text !== this.text) return;
-    if (reply.unreachable) return this.say(reply.error);
-    this.sliding = false;
-    this.#show(reply, true);
+    const known = places ? { places } : { before: this.view.text };
+    const reply = await this.ask({ ask: "view", ...this.screen, ...known });
+    if (text === this.text && !reply.unreachable) this.#show(reply, true);
   }
 
-  /** @param {View & {error?: string}} reply @param {boolean} arranged */
+  /** @param {View & {error?: string, marks?: Span[]}} reply @param {boolean} arranged */
   #show(reply, arranged) {
-    const before = JSON.stringify(this.places);
+    const before = JSON.stringify(this.#places);
     this.error = reply.error ?? "";
+    this.marks = reply.marks ?? [];
     if (!this.error) this.view = reply;
     this.#emit("view");
-    if (arranged && before !== JSON.stringify(this.places)) this.#emit("arranged");
+    if (arranged && before !== JSON.stringify(this.#places)) this.#emit("arranged");
+    this.#emit("state");
   }
 
   /** @param {string} text */
@@ -213,13 +259,30 @@ export class Store {
     if (text === this.text) return;
     this.text = text;
     this.#emit("text");
+    this.#emit("state");
   }
 
-  /** @template T @param {() => T} change @returns {Promise<Awaited<T>>} */
-  #inTurn(change) {
-    const done = this.#queue.then(change);
+  /** @template T @param {() => T} change */
+  #change(change) {
+    this.#waiting += 1;
+    this.say("");
+    this.#emit("begin");
+    this.#emit("state");
+    return this.#inTurn(async () => {
+      try {
+        return await change();
+      } finally {
+        this.#waiting -= 1;
+        this.#emit("state");
+      }
+    });
+  }
+
+  /** @template T @param {() => Promise<T>} task */
+  #inTurn(task) {
+    const done = this.#queue.then(task);
     this.#queue = done.catch(reportError);
-    return /** @type {Promise<Awaited<T>>} */ (done);
+    return done;
   }
 
   /** @param {Change} change */

@@ -1,25 +1,34 @@
-// What Python sends. `picture.py` and `session.py` are the other side.
+// What Python sends. `picture.py`, `session.py` and `saving.py` are the other side.
 
 /**
  * @typedef {(request: {ask: string} & Record<string, unknown>) => Promise<any>} Ask
- *   Sends a request. It never rejects: a failure is a reply with an `error`.
+ *   Sends a request. It never rejects: a failure is a reply with an `error`, which is `unreachable`
+ *   if Python did not hear the request.
  * @typedef {[number, number]} Point
  * @typedef {Record<string, Point>} Places
  * @typedef {[string, ...unknown[]]} Edit
  * @typedef {{nodes: string[], arrows: string[]}} Path
+ * @typedef {[number, number]} Span From one character of the text to another.
  *
  * @typedef {{fill: string, outline: string, width: number, ink: string, bold: boolean,
  *   square: boolean, dashed: boolean, double: boolean}} Look
  * @typedef {{colour: string, width: number, dashed: boolean, ink: string}} Stroke
- * @typedef {{name: string, lines: string[], look: Look, marks: string[], place: Point}} Node
- * @typedef {{source: string, target: string, link: boolean, stroke: Stroke, state: string,
- *   label: string[], size: string, ends: (number | null)[], standardised: boolean}} Edge
+ * @typedef {{place: Point, extent: Point}} Rectangle `place` is its centre.
+ * @typedef {Rectangle & {lines: string[], look: Look, type: number, corner: number}} Box
+ * @typedef {Box & {name: string, label: string, column: string, marks: string[],
+ *   mayControl: boolean}} Node
+ * @typedef {{curve: Point[], tips: Point[]}} Route Cubic Bézier control points, and the points of
+ *   the arrowheads: at the target, and for a link also at the source.
+ * @typedef {Route & {source: string, target: string, link: boolean, stroke: Stroke, state: string,
+ *   sign: Box | null, size: string, ends: (number | null)[], standardised: boolean}} Edge
  * @typedef {{text: string, look?: Look, stroke?: Stroke}} LegendEntry
- * @typedef {{text: string, nodes: Node[], edges: Edge[], legend: LegendEntry[],
+ * @typedef {{text: string, effect: string, nodes: Node[], edges: Edge[], legend: LegendEntry[],
  *   remarks: string[], missing: string, meaning: string, sized: boolean}} View
  *
- * @typedef {{text: string, name: string, stamp: string | null}} Saved
- * @typedef {Saved & {key: string, hasData: boolean,
- *   examples: {title: string, text: string}[]}} Opened
+ * @typedef {{name: string, target: string, text: string, stamp: string | null, key: string}} File
+ *   A file as it was when it was opened or saved. `target` is the name that Save uses.
+ * @typedef {{file: string, title: string, columns: string[], remarks: string[], reading: number}}
+ *   Data `file` is empty for the data that the editor began with, if there are any.
+ * @typedef {{title: string, text: string}} Example
  */
 export {};

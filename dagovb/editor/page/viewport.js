@@ -1,30 +1,39 @@
 // Which part of the picture is on the screen: panning, zooming and fitting.
 
-/** @import {Box} from "./geometry.js" */
-/** @import {Point} from "./types.js" */
+/** @import {Point, Rectangle} from "./types.js" */
 
-const MARGIN = 34; // in points, enough for a node's handles
+// In pixels, enough for a node's handles, which are larger for a finger.
+const MARGIN = matchMedia("(any-pointer: coarse)").matches ? 40 : 26;
 
-export class Viewport {
+export class Viewport extends EventTarget {
   /** @type {Point} The point of the picture that is at the middle of the screen. */
   centre = [0, 0];
   scale = 1.3;
+  /** @type {DOMRect | undefined} The frame's, as of the last fit. To ask anew would slow a click. */
+  #size;
 
   /** @param {SVGSVGElement} frame @param {SVGGElement} content */
   constructor(frame, content) {
+    super();
     this.frame = frame;
     this.content = content;
   }
 
-  /** @param {Box | null} box */
+  /** The width and height that a fitted picture may fill. */
+  get room() {
+    const { width, height } = this.#size ?? this.frame.getBoundingClientRect();
+    return [width - 2 * MARGIN, height - 2 * MARGIN];
+  }
+
+  /** @param {Rectangle | null} box */
   fit(box) {
-    const { width, height } = this.frame.getBoundingClientRect();
-    if (!width || !height) return;
+    this.#size = this.frame.getBoundingClientRect();
+    const [width, height] = this.room;
+    if (width <= 0 || height <= 0) return;
     // A small graph grows with the screen, so that a projector shows it large.
-    const largest = Math.max(1.2, Math.min(width / 460, height / 300));
-    const room = box ? [width / (box.width + 2 * MARGIN), height / (box.height + 2 * MARGIN)] : [];
-    this.scale = Math.min(largest, ...room);
-    this.centre = box ? [box.x, box.y] : [0, 0];
+    const largest = Math.max(1.2, Math.min(width / 420, height / 280));
+    this.scale = Math.min(largest, ...(box ? [width / box.extent[0], height / box.extent[1]] : []));
+    this.centre = box ? box.place : [0, 0];
     this.#apply();
   }
 
@@ -45,16 +54,15 @@ export class Viewport {
 
   /** Pans just enough to bring a point onto the screen. @param {Point} point */
   reveal(point) {
-    const { width, height } = this.frame.getBoundingClientRect();
-    const [dx, dy] = [width, height].map((size, axis) => {
-      const reach = Math.max(0, size / 2 / this.scale - MARGIN);
+    const [dx, dy] = this.room.map((size, axis) => {
+      const reach = Math.max(0, size / 2 / this.scale);
       const offset = point[axis] - this.centre[axis];
       return Math.min(reach, Math.max(-reach, offset)) - offset;
     });
     this.pan(dx, dy);
   }
 
-  /** @param {MouseEvent} event @returns {Point} */
+  /** @param {{clientX: number, clientY: number}} event @returns {Point} */
   pointOf(event) {
     const { left, top, width, height } = this.frame.getBoundingClientRect();
     return [
@@ -65,7 +73,7 @@ export class Viewport {
 
   /** From the frame's upper left corner. @param {Point} point @returns {Point} */
   pixelsOf([x, y]) {
-    const { width, height } = this.frame.getBoundingClientRect();
+    const { width, height } = this.#size ?? this.frame.getBoundingClientRect();
     return [
       width / 2 + (x - this.centre[0]) * this.scale,
       height / 2 + (y - this.centre[1]) * this.scale,
@@ -75,5 +83,6 @@ export class Viewport {
   #apply() {
     const origin = this.pixelsOf([0, 0]);
     this.content.setAttribute("transform", `translate(${origin}) scale(${this.scale})`);
+    this.dispatchEvent(new Event("change"));
   }
 }
