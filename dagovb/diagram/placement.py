@@ -9,7 +9,7 @@ from dagovb.diagram.scene import Scene
 from dagovb.diagram.stated_positions import place_as_stated
 from dagovb.diagram.untangling import untangle
 
-_UNTANGLED = range(7, 41)  # fewer boxes fit any page, and more would take too long
+_FEW, _MOST_UNTANGLED = 6, 40  # boxes; more would take too long
 _MOST_BOXES_TURNED = 60  # a second layout of more would be slow
 _FAR = 50  # points
 _STRAIGHTNESS = {looks.CAUSAL: 8, looks.BOTH: 8, looks.BIASING: 2}
@@ -30,15 +30,23 @@ def place_boxes(scene: Scene, page: complex) -> None:
     if sum(box.pos is not None for box in scene.boxes) >= max(2, count / 2):
         _place_by_pos(scene, page)
     elif count:
-        flow = _place_in_ranks(scene, page)
-        if count in _UNTANGLED:
-            untangle(scene, _room(scene, page).ample, flow)
-        if flow == 1:
-            _turn_confounding_up(scene)
+        _place_automatically(scene, page)
+
+
+def _place_automatically(scene: Scene, page: complex) -> None:
+    """A small graph stays in Graphviz's ranks if it fits the page."""
+    flow, room = _place_in_ranks(scene, page), _room(scene, page)
+    low, high = scene.bounds()
+    spare = room.largest - (high - low)
+    stays = len(scene.boxes) <= _FEW and min(spare.real, spare.imag) >= 0
+    if not stays and len(scene.boxes) <= _MOST_UNTANGLED:
+        untangle(scene, room.ample, flow)
         for arrow in scene.arrows:
-            arrow.pos = None  # it was meant for other places of the boxes
-            if count in _UNTANGLED:
-                arrow.curve = []
+            arrow.curve = []
+    if flow == 1:
+        _turn_confounding_up(scene)
+    for arrow in scene.arrows:
+        arrow.pos = None  # it was meant for other places of the boxes
 
 
 def _place_by_pos(scene: Scene, page: complex) -> None:
@@ -47,7 +55,7 @@ def _place_by_pos(scene: Scene, page: complex) -> None:
     place_as_stated(scene, page, room)
     homes = {box: box.pos for box in scene.boxes if box.pos is not None}
     is_crowded_out = any(abs(box.centre - home) > _FAR for box, home in homes.items())
-    if is_crowded_out and len(scene.boxes) in _UNTANGLED:
+    if is_crowded_out and _FEW < len(scene.boxes) <= _MOST_UNTANGLED:
         for box, home in homes.items():
             box.centre = home
         untangle(scene, room, None)
