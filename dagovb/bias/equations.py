@@ -8,8 +8,9 @@ docs/sign-rule.md states the rule in full.
 
 from collections.abc import Container, Iterator
 
-from dagovb.graph.weight import DOWN, SYMBOLS, UP
+from dagovb.graph.weight import DOWN, SYMBOLS, UP, Symbol
 from dagovb.model.estimand import Estimand
+from dagovb.reasoning.question import Question
 from dagovb.reasoning.target import on_paths
 
 
@@ -128,3 +129,10 @@ class DirectedPaths:
                 choices.append(iter(self._before[step]))
             else:
                 yield [step[0], *reversed(trail)]
+
+
+def sign_of_effect(question: Question) -> Symbol:
+    """The sign of the true effect, where the signs of the edges settle it; otherwise "?"."""
+    directed, outcome = DirectedPaths(Estimand.of(question, ())), question.outcome
+    signs = directed.signs(outcome, blocked=False) + directed.signs(outcome, blocked=True)
+    return "0" if not signs else SYMBOLS[signs[0]] if len(set(signs)) == 1 else "?"

@@ -8,14 +8,14 @@ from decimal import Decimal
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from dagovb.bias.equations import DirectedPaths
+from dagovb.bias.equations import sign_of_effect
 from dagovb.bias.terms import SignedPath, Terms, edges_to_sign
 from dagovb.bias.verdict import Verdict, judge, with_numbers
 from dagovb.errors import DagovbError
 from dagovb.formats import to_text
 from dagovb.graph.dag import DAG
 from dagovb.graph.node import Names
-from dagovb.graph.weight import SYMBOLS, Symbol
+from dagovb.graph.weight import Symbol
 from dagovb.model.estimand import Estimand
 from dagovb.model.linear import LinearModel
 from dagovb.reasoning.adjustment import Method, Reason, as_method
@@ -150,9 +150,7 @@ class Prediction(Result):
     @cached_property
     def effect_sign(self) -> Symbol:
         """The sign of the true effect, where the signs of the edges settle it; otherwise "?"."""
-        directed, outcome = DirectedPaths(self.estimand), self.question.outcome
-        signs = directed.signs(outcome, blocked=False) + directed.signs(outcome, blocked=True)
-        return "0" if not signs else SYMBOLS[signs[0]] if len(set(signs)) == 1 else "?"
+        return sign_of_effect(self.question)
 
     @property
     def toward_zero(self) -> bool | None:

@@ -31,8 +31,6 @@ from dagovb.wording import (
 if TYPE_CHECKING:
     import pandas as pd
 
-    from dagovb.data.matching.node_columns import Columns
-
 Reply = dict[str, Any]
 
 _MOST_SETS, _MOST_PATHS = 6, 3
@@ -52,7 +50,6 @@ class Answers:
     dag: dv.DAG
     effect: Effect
     data: pd.DataFrame | None
-    columns: Columns | None = None
 
     def verdict(self) -> Reply:
         return _verdict(self._bias(_BeforeSizes))
@@ -99,20 +96,14 @@ class Answers:
     def evidence(self) -> Reply:
         if self.data is None:
             raise DagovbError("There are no data. Start the editor with a data file.")
-        return {"html": html.render(overview.evidence(self._analysis(simulation=False)))}
+        return {"html": html.render(overview.evidence(self._analysis()))}
 
-    def export(self, format: str) -> bytes:
-        if format == "html":
-            return dv.Report(self._analysis(simulation=True)).to_html().encode()
-        diagram = dv.draw(self.dag, effect=self.effect)
-        return diagram.to_tikz().encode() if format == "tex" else diagram.render(format)
+    def report(self) -> bytes:
+        return dv.Report(self._analysis()).to_html().encode()
 
-    def _analysis(self, *, simulation: bool) -> dv.Analysis:
-        options: dict[str, Any] = {"columns": self.columns} if self.data is not None else {}
+    def _analysis(self) -> dv.Analysis:
         controls = sorted(self.dag.adjusted - {*self.dag.treatments, *self.dag.outcomes})
-        return dv.analyze(
-            self.dag, controls, effect=self.effect, data=self.data, simulation=simulation, **options
-        )
+        return dv.analyze(self.dag, controls, effect=self.effect, data=self.data)
 
     def _question(self) -> Question:
         """With data it is the study's, as in a report."""
@@ -120,9 +111,7 @@ class Answers:
             from dagovb.data.study import Study
 
             with suppress(DagovbError):  # `evidence` says what is wrong with the columns
-                return Study.of(
-                    self.dag, self.data, effect=self.effect, columns=self.columns
-                ).question
+                return Study.of(self.dag, self.data, effect=self.effect).question
         return Question.of(self.dag, self.effect)
 
     def _claim(self) -> Claim:
@@ -133,14 +122,14 @@ class Answers:
         """With data it is the estimate's, which the rows have checked."""
         if self.data is not None:
             with suppress(DagovbError):  # as above
-                return self._analysis(simulation=False).prediction
+                return self._analysis().prediction
         return kind.of(self._claim())
 
     def _range_from_data(self) -> tuple[float, float] | None:
         if self.data is None or not self.dag.sizes:
             return None
         try:
-            return self._analysis(simulation=False).bias_range
+            return self._analysis().bias_range
         except DagovbError:  # as above
             return None
 

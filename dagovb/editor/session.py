@@ -168,7 +168,7 @@ class Session:
         elif picture.missing:
             raise DagovbError(picture.missing)
         else:
-            content = self._answers(with_places(screen.dag, picture.places), screen).export(format)
+            content = self._answers(with_places(screen.dag, picture.places), screen).report()
         return {"content": b64encode(content).decode()}
 
     def save(self, name: str, stamp: str | None, may_drop: bool = False, **shown: Any) -> Reply:
@@ -183,7 +183,7 @@ class Session:
 
     def _answers(self, dag: DAG, screen: Screen) -> Answers:
         frame = self._data(screen.data_file).frame
-        return Answers(dag, screen.effect, frame, data_sets.columns_in(dag) or None)
+        return Answers(dag, screen.effect, frame)
 
     def _data(self, name: str) -> DataSet:
         if name.startswith(data_sets.SENT):

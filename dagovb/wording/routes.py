@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from dagovb.data.routes.route import Route
     from dagovb.data.routes.wanted import Wanted
 
+_SIGNS: dict[object, str] = {"+": "positive", "-": "negative", "0": "zero"}
+
 
 def bounds(result: Bounds) -> list[Block]:
     if result.whole_dag_alone:
@@ -38,13 +40,16 @@ def paragraph(result: Bounds) -> str:
         f"{'each' if result.routes[1:] else 'the'} route that the DAG offers."
     )
     others = [
-        f"By {name(route)}, the effect is {_estimate(route)} ({_level(result)} interval: "
-        f"{span(*route.interval)})."
-        for route in routes
-        if route is not result.route or result.clashing
+        _alone(route, result) for route in routes if route is not result.route or result.clashing
     ]
     sentences = [method, *_findings(result), *others, *_reasons(result), _assumptions(result)]
     return " ".join(filter(None, sentences))
+
+
+def _alone(route: Route, result: Bounds) -> str:
+    interval = f"the {_level(result)} interval is {span(*route.interval)}"
+    estimate = f"the effect is {_estimate(route)}, and " if route.has_estimate else ""
+    return f"By {name(route)}, {estimate}{interval}."
 
 
 def route(found: Route) -> list[Block]:
@@ -107,6 +112,9 @@ def _findings(result: Bounds) -> list[str]:
         answer = f"{capital(effect)} {verb} {span(*ends)}. {confidence}"
     else:
         answer = f"The data give no estimate of {effect}, but they limit it. {confidence}"
+    if result.opposed is not None:
+        stated = _SIGNS.get(result.opposed, f"[{result.opposed}]")
+        answer += f" That goes against the DAG, which gives the effect as {stated}."
     if len(informative := [route for route in result.routes if route.is_informative]) < 2:
         return [answer, *([f"That is by {name(leader)}."] if result.routes[1:] else [])]
     source = f"That is by {name(leader)}." if leader.is_finite else "Those are the tightest ends."
@@ -122,7 +130,7 @@ def _cells(route: Route) -> list[str]:
 
 def _estimate(route: Route) -> str:
     if not route.has_estimate:
-        return "not estimated"
+        return "no estimate"
     is_point = route.fit and route.fit.is_point
     return number((route.lower + route.upper) / 2) if is_point else span(route.lower, route.upper)
 
@@ -188,7 +196,10 @@ def _rests_on(route: Route, result: Bounds) -> str:
     if route.kind == "whole DAG":
         test = f" ({effect_bounds.fit_test(route.fit.test)})" if route.fit.test.df else ""
         return f"The whole DAG must be right in every arrow that it lacks{test}."
-    return " ".join([_structure(route, result), *effect_bounds.limits_of(route.fit)])
+    limits = effect_bounds.limits_of(route.fit) if _has_sizes(route) else []
+    return " ".join(
+        [_structure(route, result), *limits, *effect_bounds.curvature_notes(route.fit.model)]
+    )
 
 
 def _structure(route: Route, result: Bounds) -> str:

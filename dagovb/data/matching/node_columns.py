@@ -46,7 +46,7 @@ class NodeColumns:
         made_up: bool = False,
     ) -> None:
         self.dag, self._headers, self._made_up = as_dag(dag), Headers(data), made_up
-        self.terms = _stated_terms(dag, columns)
+        self.terms = self._named_in_graph() | _stated_terms(dag, columns)
         self._parsed = self._headers.require([t for terms in self.terms.values() for t in terms])
         self._owners: dict[str, str] = {}
         self._columns: dict[ParsedTerm, ColumnValues | None] = {}
@@ -209,6 +209,18 @@ class NodeColumns:
             f"{listing(map(repr, missing))}{need}.{hints or spare} Name the column, as in "
             f"columns={{{missing[0]!r}: ...}}, or mark the node latent if it was not measured."
         )
+
+    def _named_in_graph(self) -> dict[str, tuple[str, ...]]:
+        """As in `wage [column=lwage]`. Simulated rows have the node's own name instead."""
+        dag = self.dag
+        named = {
+            v: dag.attributes_of(v).get("column") for v in dag.described if v not in dag.latent
+        }
+        return {
+            node: (term,)
+            for node, term in named.items()
+            if term and (self._headers.find(term) or node not in self._headers.names)
+        }
 
     def _claim(self, node: str, term: str) -> None:
         for header in (self._parsed[term].header, *self._parsed[term].factors):

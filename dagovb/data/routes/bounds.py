@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from dagovb.bias.equations import sign_of_effect
 from dagovb.data.bounds import Bounds as IdentifiedSet, Disagreement, SimpleEstimate
 from dagovb.data.matching.node_columns import Columns
 from dagovb.data.routes.finding import as_kind, routes_of
@@ -50,8 +51,8 @@ class Bounds(SampleResult, Tabulated):
     words = "routes:bounds"
     tabulation = "routes"
     facts = (
-        "lower", "upper", "interval", "alpha", "contradicted", "route", "routes", "wanted", "n",
-        "dropped", "paragraph",
+        "lower", "upper", "interval", "alpha", "contradicted", "route", "routes", "wanted",
+        "opposed", "n", "dropped", "paragraph",
     )  # fmt: skip
 
     @classmethod
@@ -154,6 +155,19 @@ class Bounds(SampleResult, Tabulated):
         """If no route gives a finite interval, the signs, sizes or measurements that could."""
         is_open = not (self.only or self.contradicted or (self.route and self.route.is_finite))
         return wanted(self.start) if is_open else None
+
+    @cached_property
+    def opposed(self) -> str | float | None:
+        """What the DAG states of the effect, if the interval rules it out. It is not imposed."""
+        question, (low, high) = self.question, self.interval
+        x, y = question.treatment, question.outcome
+        stated = self.study.stated.structure.children[x].get(y)
+        if stated and stated.has_size and question.carriers == {y} and y not in question.dag.binary:
+            sds = [self.sample.centred(self.sample[end]).std() for end in self.study.ends()]
+            unit = sds[1] / sds[0] if stated.standardised else 1
+            return stated.stated if high < stated.low * unit or low > stated.high * unit else None
+        sign = sign_of_effect(question)
+        return sign if {"+": high < 0, "-": low > 0, "0": not low <= 0 <= high}.get(sign) else None
 
     @property
     def paragraph(self) -> str:

@@ -16,7 +16,7 @@ from dagovb.reasoning.reach import reach
 def by_instruments(start: Start) -> Iterator[Route]:
     """A node that causes the outcome in another way is none, even if controls could block that."""
     question = start.question
-    causes = question.back_door.ancestors([question.outcome])
+    causes = question.back_door.ancestors([question.outcome], avoiding={question.treatment})
     valid = {item.instrument for item in instruments_for(question)} & start.earlier - causes
     every = tuple(sorted(valid))
     for nodes in dict.fromkeys([every, *((node,) for node in every)]) if every else ():

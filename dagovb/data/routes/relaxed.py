@@ -86,7 +86,7 @@ class Relaxed:
 
     @cached_property
     def _order(self) -> list[str]:
-        """The measured nodes that remain: exogenous ones first, and the outcome last if it can be."""
+        """The measured nodes that remain: exogenous ones first, and the outcome late."""
         import networkx as nx
 
         start, (x, y) = self.start, (self.start.question.treatment, self.start.question.outcome)

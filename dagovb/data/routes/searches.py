@@ -24,6 +24,15 @@ def by_sizes(start: Start) -> Iterator[Route]:
 
     def assumptions() -> list[MissingArrow | Assumption]:
         arrows = [MissingArrow(proxy, "->", end) for proxy in proxies for end in (x, y)]
+        arrows += [MissingArrow(v, "->", p) for p in proxies for v in sorted(start.exogenous)]
+        later = sorted((start.measured - start.exogenous) & question.graph.ancestors([y]))
+        drawn = question.graph.children
+        arrows += [
+            MissingArrow(z, "->", v)
+            for z in sorted(relaxed.leaky)
+            for v in later
+            if v not in drawn[z] and v != z
+        ]
         return [*fit.binding_limits, *arrows]
 
     via = *sorted(dag.latent | dag.noisy), *proxies, *sorted(relaxed.leaky)
