@@ -15,8 +15,9 @@ from dagovb.data.sample.published_table import as_square, rows_like
 from dagovb.data.sample.rounding import Rounding
 from dagovb.data.sample.variables import as_numeric, as_treatment
 from dagovb.errors import DagovbError
-from dagovb.graph.dag import DAG
+from dagovb.graph.dag import DAG, as_dag
 from dagovb.graph.node import Names, as_names
+from dagovb.graph.unmodelled import refuse_unmodelled
 from dagovb.limits import whole_number
 from dagovb.reasoning.adjustment import Method, as_method
 from dagovb.reasoning.question import Question
@@ -41,7 +42,7 @@ class Study:
     target: Target | None
     controls: Controls | None = None
     asked_method: str | None = None
-    instrument: str | None = None
+    instrument: Names | None = None
     published: int | None = None
     rounding: Rounding | None = None
     kept_for: Set[str] | None = None
@@ -57,7 +58,7 @@ class Study:
         columns: Columns | None = None,
         background: Names | None = (),
         method: str | None = None,
-        instrument: str | None = None,
+        instrument: Names | None = None,
         alpha: float = 0.05,
         treated: object = None,
         weights: str | None = None,
@@ -65,6 +66,7 @@ class Study:
         cluster: Names | None = None,
         n: int | None = None,
     ) -> "Study":
+        refuse_unmodelled(as_dag(dag))
         target, named = None, None
         if effect is not None:
             asked = Question.of(dag, effect)
@@ -108,6 +110,12 @@ class Study:
         coded = {self.stated.treatment} if self.options.treated is not None else set()
         return self.nodes.vectors | (self.nodes.uncoded - coded)
 
+    @property
+    def has_unit_variances(self) -> bool:
+        """Whether the treatment and the outcome have, as in a table of correlations."""
+        sample = self.sample_of(())
+        return all(abs(sample.centred(sample[end]).var() - 1) < 0.02 for end in self.ends())
+
     def choose(self, method: Method, *, smallest: bool = False) -> ControlChoice:
         if self.controls is not None:
             return Chooser(self.question, self.nodes, method).named(self.controls)
@@ -141,6 +149,7 @@ class Study:
             self.data, outcome, treatment, [*others, *self.background], self.options
         )
         self.nodes.refuse_unselected(sample)
+        self.nodes.refuse_false_binaries(sample)
         return replace(sample, published=self.published) if self.published else sample
 
     def ends(self) -> tuple[str, str]:

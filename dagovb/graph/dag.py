@@ -143,6 +143,11 @@ class DAG:
         weights = chain(self._arrows.weights.values(), self._links.weights.values())
         return tuple(weight for weight in weights if weight.has_size)
 
+    @property
+    def described(self) -> tuple[str, ...]:
+        """The nodes that have attributes, their marks aside."""
+        return tuple(node for node, stated in self._node_attributes.items() if stated)
+
     def attributes_of(self, node: str) -> dict[str, Any]:
         """What was stated of a node, its marks aside."""
         return dict(self._node_attributes.get(node, ()))

@@ -79,7 +79,7 @@ def refuse_unmodelled(dag: DAG) -> None:
 
 def _unmodelled(dag: DAG) -> Iterator[tuple[str, str, str]]:
     """The place of each such attribute, its text, and what to write instead."""
-    for node in dag.nodes:
+    for node in dag.described:
         for setting, cure in _on_node(dag.attributes_of(node), dag.kind(node)):
             yield f"The node {node!r}", setting, cure
     for (source, arrow, target), attributes in dag.edge_attributes.items():

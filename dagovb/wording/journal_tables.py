@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, NamedTuple
 
+from dagovb.data.ols.two_stage import InstrumentRatio
 from dagovb.errors import DagovbError
 from dagovb.render.blocks import Table
-from dagovb.render.phrases import capital, listing
+from dagovb.render.phrases import MOST_NAMES, capital, listing
 from dagovb.wording.assumptions import estimator
 from dagovb.wording.instrumented import confidence_set
 from dagovb.wording.regression_notes import kind_of_errors, p_value
+from dagovb.wording.routes import name as route_name
 
 if TYPE_CHECKING:
     from dagovb.data.balance import Balance
@@ -21,9 +24,11 @@ if TYPE_CHECKING:
     from dagovb.data.ladder import Ladder
     from dagovb.data.ols.regression import Regression
     from dagovb.data.ovb import Decomposition
+    from dagovb.data.routes.bounds import Bounds as Routes
     from dagovb.data.sample.common_sample import Sample
 
 _STARS = {"*": 0.1, "**": 0.05, "***": 0.01}
+_MOST_DECIMALS = 6  # beyond these, numbers are given in scientific notation
 _VERDICTS = {
     "unbiased": "Effect",
     "among the selected": "Effect among the selected",
@@ -39,6 +44,7 @@ class _Cell(NamedTuple):
     value: float
     spread: float | None = None
     p: float = math.nan
+    is_widened: bool = False
 
 
 _Column = Mapping[str, "_Cell | str"]
@@ -66,6 +72,8 @@ class TableStyle:
 
         def fixed(value: float) -> str:
             text = f"{round(value, digits) + 0.0:,.{digits}f}"
+            if self.digits is None and digits > _MOST_DECIMALS:
+                text = re.sub(r"e([+-])0", r"e\1", f"{value:.3g}")
             return text.replace("inf", "∞").replace("nan", "none").replace("-", "−")
 
         def lines(cell: _Cell | str) -> tuple[str, str]:
@@ -86,6 +94,10 @@ class TableStyle:
                 + ", ".join(f"{mark}\xa0p\xa0<\xa0{level}" for mark, level in _STARS.items())
                 + "."
             )
+        if self.stars and any(cell.is_widened for cell in numbers):
+            note += (
+                " Where leverage is high, the test uses the jackknife and fewer degrees of freedom."
+            )
         header = ["", *map(self.label, columns)]
         foot = [[self.label(name), *cells] for name, cells in footer.items()]
         return Table(header, rows, foot, caption=self.caption, note=note)
@@ -98,16 +110,19 @@ class TableStyle:
 def _enough_digits(cells: Iterable[_Cell]) -> int:
     """Two significant digits for the smallest error, or with no errors, three for any number."""
     sizes = [abs(cell.value) / 10 if cell.spread is None else cell.spread for cell in cells]
-    smallest = min((size for size in sizes if 1e-12 < size < math.inf), default=0.01)
-    return min(max(1 - math.floor(math.log10(smallest)), 2), 6)
+    largest = max(filter(math.isfinite, sizes), default=0)
+    smallest = min((size for size in sizes if 1e-12 * largest < size < math.inf), default=0.01)
+    return max(1 - math.floor(math.log10(smallest)), 2)
 
 
 def _column(fitted: Regression, groups: Mapping[str, Sequence[str]]) -> dict[str, _Cell | str]:
     """The treatment's coefficient, and "Yes" or "No" for each group of controls."""
     held = {variable.name for variable in fitted.controls}
-    return {fitted.regressors[0].name: _Cell(fitted.estimate, fitted.se, fitted.p_value)} | {
-        name: "Yes" if held.issuperset(group) else "No" for name, group in groups.items()
-    }
+    return {
+        fitted.regressors[0].name: _Cell(
+            fitted.estimate, fitted.se, fitted.p_value, fitted.is_widened
+        )
+    } | {name: "Yes" if held.issuperset(group) else "No" for name, group in groups.items()}
 
 
 def _fit(fits: Sequence[Regression], *blanks: str) -> dict[str, list[str]]:
@@ -165,7 +180,9 @@ def estimate(result: Estimate, style: TableStyle) -> Table:
     columns: dict[str, dict[str, _Cell | str]] = {}
     for side in result.regressions:
         cell = {
-            side.regression.regressors[0].name: _Cell(side.estimate, side.se, side.point.p_value)
+            side.regression.regressors[0].name: _Cell(
+                side.estimate, side.se, side.point.p_value, side.point.is_widened
+            )
         }
         heading = _VERDICTS.get(side.verdict, capital(side.verdict))
         columns[heading] = columns.get(heading, {}) | _column(side.regression, groups) | cell
@@ -246,26 +263,74 @@ def bounds(result: Bounds, style: TableStyle) -> Table:
     return style.build(columns, footer, note)
 
 
+def routes(result: Routes, style: TableStyle) -> Table:
+    if result.whole_dag_alone:
+        return bounds(result.whole_dag, style)
+    if not (kept := [route for route in result.routes if not route.rejected]):
+        raise DagovbError("There is no route to put in a table. Print the result to see why.")
+    level = f"{100 * (1 - result.alpha):g}%"
+    columns: dict[str, dict[str, _Cell | str]] = {
+        side: {} for side in ("Lower", "Upper", f"{level} from", f"{level} to")
+    }
+    for route in kept:
+        row = capital(
+            route_name(replace(route, via=tuple(map(style.label, route.via)))).removeprefix("the ")
+        )
+        ends = (route.lower, route.upper) if route.has_estimate else (math.nan, math.nan)
+        for column, value in zip(columns.values(), (*ends, *route.interval), strict=True):
+            column[row] = _Cell(value)
+    target = result.question.target
+    notes = [
+        f"The {target.effect} effect of {style.label(target.treatment)} on "
+        f"{style.label(target.outcome)}, by each route that the DAG offers. The intervals use "
+        f"{kind_of_errors(result.sample)}, and allow for weak links."
+    ]
+    if result.clashing:
+        notes.append("The routes contradict each other.")
+    if rejected := [route_name(route) for route in result.routes if route.rejected]:
+        notes.append(f"The data reject the route by {listing(rejected)}.")
+    if held := result.study.background:
+        notes.append(f"Held fixed: {listing(map(style.label, held), most=MOST_NAMES)}.")
+    return style.build(columns, {"Observations": [f"{result.n:,}", "", "", ""]}, " ".join(notes))
+
+
 def two_stage(result: TwoStage, style: TableStyle) -> Table:
-    first, fit = result.first_stage, result.regressions[0]
-    reduced = fit.regression
-    assert first is not None
-    groups = {variable.name: [variable.name] for variable in first.controls}
+    fit = result.regressions[0]
+    assert isinstance(fit.point, InstrumentRatio)
+    stages = fit.point.stages
+    first, reduced = stages.first_stage, stages.reduced_form
+    held = {v.name: "Yes" for v in first.controls if v not in stages.instruments}
+
+    def slopes(stage: Regression) -> _Column:
+        if not stages.instruments[1:]:
+            return _column(stage, {}) | held
+        errors = stage.standard_errors(stages.instruments)
+        values = {z.name: float(stage.slopes(z)[0]) for z in stages.instruments}
+        return {
+            z: _Cell(b, errors[z], stage.p_value_of(b, errors[z])) for z, b in values.items()
+        } | held
+
     heading = _VERDICTS.get(result.verdict, capital(result.verdict))
     estimate = _Cell(fit.estimate, fit.se, fit.point.p_value)
     columns: dict[str, _Column] = {
-        f"{heading} (2SLS)": {first.outcome.name: estimate, **dict.fromkeys(groups, "Yes")},
-        "First stage": _column(first, groups),
-        "Reduced form": _column(reduced, groups),
+        f"{heading} (2SLS)": {first.outcome.name: estimate, **held},
+        "First stage": slopes(first),
+        "Reduced form": slopes(reduced),
     }
     footer = {
         "Observations": [f"{result.n:,}"] * 3,
         "First-stage F": ["", f"{result.first_stage_f:,.2f}".replace("nan", "none"), ""],
     }
     notes = [
-        f"The outcome is {style.label(reduced.outcome.name)}, and the instrument is "
-        f"{style.label(str(result.instrument))}. The first heading holds if the DAG is right."
+        f"The outcome is {style.label(reduced.outcome.name)}, and the "
+        f"{'instruments are' if result.instruments[1:] else 'instrument is'} "
+        f"{listing(map(style.label, result.instruments))}. The first heading holds if the DAG is "
+        "right."
     ]
+    if result.overidentification is not None:
+        notes.append(
+            f"The test of overidentification has a p-value of {p_value(result.overidentification)}."
+        )
     if result.interval:
         level = f"{100 * (1 - result.alpha):g}%"
         notes.append(f"Anderson–Rubin {level} confidence set: {confidence_set(result, 3)}.")
