@@ -12,9 +12,11 @@ from dagovb.wording.regression_notes import p_value, sample_notes
 
 if TYPE_CHECKING:
     from dagovb.data.bounds import Bounds, SimpleEstimate
+    from dagovb.data.sample.common_sample import Sample
     from dagovb.data.structural.model_fit import FitTest
     from dagovb.data.structural.path_model import PathModel
     from dagovb.data.structural.what_if import Assumption
+    from dagovb.data.study import Study
 
 _MOST_ARROWS = 3
 
@@ -238,14 +240,20 @@ def _disagreement(result: Bounds) -> str:
 
 
 def model_notes(model: PathModel) -> str:
-    study, sample = model.study, model.sample
+    return " ".join([study_notes(model.study, model.sample), *curvature_notes(model)])
+
+
+def curvature_notes(model: PathModel) -> list[str]:
+    return [
+        f"The {what} allows for {listing([' '.join(edge) for edge in edges], most=4)}, which the "
+        "curve of a binary variable's probability can mimic."
+        for what, edges in (("fit", model.added), ("test", model.excused))
+        if edges
+    ]
+
+
+def study_notes(study: Study, sample: Sample) -> str:
     sentences = ["This assumes that effects are linear, and the same for everyone."]
-    for what, apparent in ("fit", model.added), ("test", model.excused):
-        if apparent:
-            sentences.append(
-                f"The {what} allows for {listing([' '.join(edge) for edge in apparent], most=4)}, "
-                "which the curve of a binary variable's probability can mimic."
-            )
     if study.background:
         sentences.append(f"Held fixed throughout: {listing(study.background, most=MOST_NAMES)}.")
     if unordered := study.unordered - study.set_aside:
@@ -264,7 +272,7 @@ def model_notes(model: PathModel) -> str:
     if sample.missing:
         sentences.append("It also assumes that the dropped rows are like the rest.")
     if sample.se in ("HC2", "HC3"):
-        sentences.append(f"The fit of the whole DAG has no {sample.se} errors, and uses HC1.")
+        sentences.append(f"A search over models has no {sample.se} errors, and uses HC1.")
     return " ".join(sentences)
 
 
