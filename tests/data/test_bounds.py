@@ -109,7 +109,7 @@ def test_more_good_proxies_narrow_the_interval():
         proxies = " ".join(f"p{i}" for i in range(count))
         truth = graph(f"u [latent]  u -> {{{proxies}}} [1]  u -> {{x y}} [0.7]  x -> y [0.3]")
         dag = graph(f"u [latent]  u -> {{x y {proxies}}}  x -> y")
-        found = dv.bounds(dag, oracle.columns(truth), n=200)
+        found = dv.bounds(dag, oracle.columns(truth), n=200, route="whole DAG")
         assert not found.weakly_identified
         widths.append(np.ptp(found.interval))
     assert widths[0] > widths[1] > widths[2]
@@ -118,10 +118,10 @@ def test_more_good_proxies_narrow_the_interval():
 def test_an_exact_size_is_pressed_only_if_the_test_rejects():
     dag = graph("u [latent]  family -> {u x} [0.8]  u -> {x y} [0.5]  x -> y [1]")
     rows = dv.simulate(dag, 2000)
-    found = dv.bounds(dag, rows)
+    found = dv.bounds(dag, rows, route="whole DAG")
     assert (found.pressed, found.is_reportable) == ((), True)
     assert found.interval[0] < 1 < found.interval[1]
-    wrong = dv.bounds(dag.with_edge("family", "x", 0.4), rows)
+    wrong = dv.bounds(dag.with_edge("family", "x", 0.4), rows, route="whole DAG")
     assert wrong.contradicted
     assert ("family", "→", "x") in [limit.edge for limit in wrong.pressed]
 

@@ -30,9 +30,10 @@ HIDDEN = "u [latent]  x -> y  u -> {x y} [+]"
 
 def test_two_logistic_proxies_identify_nothing():
     dag = graph(f"{HIDDEN}  u -> {{p q}} [+]")
-    found = dv.bounds(dag, ROWS)
-    assert found.lower < 0 < found.upper
-    assert not found.contradicted
+    for route in None, "whole DAG":
+        found = dv.bounds(dag, ROWS, route=route)
+        assert found.lower < 0 < found.upper
+        assert not found.contradicted
     assert "The fit allows for p ↔ q" in str(found)
     assert np.isnan(dv.fit_edges(dag, ROWS).edges[0].estimate)
 
@@ -58,7 +59,7 @@ def test_a_raw_size_into_two_values_must_be_a_change_in_probability():
     with pytest.raises(dv.DagovbError, match="could be in log-odds"):
         dv.bounds(graph(text), ROWS)
     assert dv.bounds(graph(f"{text}  p [kind=linear]"), ROWS).lower == pytest.approx(0, abs=0.02)
-    marker = dv.bounds(graph(f"{HIDDEN}  u -> p [1]  u -> r"), ROWS)
+    marker = dv.bounds(graph(f"{HIDDEN}  u -> p [1]  u -> r"), ROWS, route="whole DAG")
     assert marker.lower == pytest.approx(0, abs=0.02)
 
 

@@ -44,7 +44,7 @@ def test_a_true_model_is_seldom_rejected_and_its_intervals_cover(style):
 
 def test_a_misfit_beyond_the_rounding_is_rejected():
     table = printed(sample(0, leak=0.5)[0], "correlations")
-    assert dv.bounds(DAG, table, background="b", n=N).contradicted
+    assert dv.bounds(DAG, table, background="b", n=N, route="whole DAG").contradicted
 
 
 def test_a_table_with_all_its_digits_has_the_plain_test():
