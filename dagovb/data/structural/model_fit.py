@@ -229,8 +229,9 @@ class ModelFit:
         The likelihood factors, and every other equation is a regression, which can't be weakly
         identified. So a missing arrow elsewhere in the graph does not widen the interval.
 
-        At most one is counted for each column. The restrictions among k proxies grow as k², but
-        chance can pick only their k loadings.
+        At most two are counted for each column. The restrictions among k proxies grow as k², but
+        chance can pick only one factor. In noise its eigenvalue is about 1 + 2√(k/n) (Marchenko and
+        Pastur 1967), which gains 2k in χ².
         """
         dag, measured = self.family.dag, set(self.covariances.names)
         parents = dag.structure.parents
@@ -239,7 +240,7 @@ class ModelFit:
         causes = len({u for v in joint for u in parents[v]} & measured - joint)
         own = np.array([p.ends[1] in joint and p.low < p.high for p in self.family.parameters])
         count = self._restrictions(own, size * (size + 1) // 2 + size * causes) if size else 0
-        return min(count, size + causes)
+        return min(count, 2 * (size + causes))
 
 
 def joint_nodes(dag: DAG, measured: Iterable[str]) -> set[str]:
