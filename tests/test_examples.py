@@ -59,6 +59,15 @@ def test_schooling_bounds(run):
     assert Path("tipping_point.png").exists()
 
 
+def test_job_training(run):
+    variables, _ = run("job_training.py")
+    plt.close("all")
+    truth = variables["experiment"].estimate
+    assert truth == pytest.approx(1.79, abs=0.005)
+    assert all(low < truth < high for low, high in (r.interval for r in variables["found"].routes))
+    assert Path("routes.png").exists()
+
+
 def test_ability_bias(run):
     variables, step = run("ability_bias.py")
     assert step[1].startswith("Biased upward")
