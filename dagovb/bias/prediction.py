@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Container
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from functools import cached_property
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from dagovb.bias.bias_range import BiasRange
+    from dagovb.bias.sized_direction import SizedDirection
 
 _PATHS_PER_SIGN = 10
 _MOST_DIGITS = 1500  # a model that needs more has variances far beyond any float
@@ -93,21 +95,35 @@ class Prediction(Result):
     def all_paths_shown(self) -> bool:
         return self._paths[1]
 
-    @property
+    @cached_property
     def direction(self) -> Direction:
-        """The verdict once the stated numbers are allowed for. `sign` is from signs alone."""
+        """The verdict over all models with the stated sizes, whatever the unstated noises.
+
+        "+", "-" and "0" are proved, and "ambiguous" means that such models were found with both
+        signs. Where the sizes can't be used it is `sign`, which is from signs alone.
+        """
+        if self.value is not None and not self._open_noises:
+            return _direction_of(self.value)
+        is_settled = self.sign == "0" or (self.bound and self.value != 0)
+        if is_settled or self.withheld or not self.question.dag.sizes:
+            return self.sign
+        if self.with_any_noise:
+            return self.with_any_noise.direction
+        return self.sign if self.value is None or self.bound else "undecided"
+
+    @property
+    def direction_with_default_noise(self) -> Direction:
+        """As `direction`, but with 1 for each unstated noise_sd, as in `range` and simulations."""
         if self.value is not None:
-            return "+" if self.value > 0 else "-" if self.value < 0 else "0"
-        if self.sign in ("+", "-", "0") or self.sized is None:
-            return self.sign
-        low, high = self.sized.ends
-        if low < 0 < high:
-            return self.sign
-        return "+" if high > 0 else "-" if low < 0 else "0"
+            return _direction_of(self.value)
+        if self.direction in ("+", "-", "0") or not self.question.dag.sizes:
+            return self.direction
+        found = self._with_default_noise
+        return found.direction if found and not isinstance(found, str) else self.sign
 
     @property
     def range(self) -> tuple[float, float] | None:
-        """The least and the greatest bias that the stated sizes allow; None if none is stated.
+        """The least and the greatest bias found within the stated sizes; None if none is stated.
 
         It is an error if the sizes can't be used, as when they mix units and standard deviations.
         """
@@ -131,16 +147,48 @@ class Prediction(Result):
         return self._sized if self.question.dag.sizes and isinstance(self._sized, str) else ""
 
     @cached_property
+    def with_any_noise(self) -> SizedDirection | None:
+        """The evidence for `direction`, if the sizes can be used."""
+        found = (
+            self._within_sizes(self._open_noises) if self._open_noises else self._with_default_noise
+        )
+        return None if isinstance(found, str) else found
+
+    @cached_property
+    def _with_default_noise(self) -> SizedDirection | str | None:
+        return self._within_sizes(())
+
+    def _within_sizes(self, open_noises: Container[str]) -> SizedDirection | str | None:
+        """Or else why the sizes can't be used."""
+        dag = self.question.dag
+        if self.withheld or not (dag.sizes or dag.noisy):
+            return None
+        from dagovb.bias.sized_direction import SizedDirection  # most verdicts need no numpy
+
+        try:
+            return SizedDirection.of(self.claim, open_noises)
+        except DagovbError as error:
+            return str(error)
+
+    @cached_property
     def _sized(self) -> BiasRange | str | None:
         dag = self.question.dag
         if self.withheld or not (dag.sizes or dag.noisy):
             return None
-        from dagovb.bias.bias_range import BiasRange  # most verdicts need no numpy
+        from dagovb.bias.bias_range import BiasRange
 
-        try:
-            return BiasRange.of(self.question, self.controls, self.sign, self.value)
-        except DagovbError as error:
-            return str(error)
+        if self.value is not None:
+            return BiasRange(dag, (self.value, self.value))
+        known = self._with_default_noise
+        return known if isinstance(known, str | None) else BiasRange.of(known, self.sign)
+
+    @cached_property
+    def _open_noises(self) -> set[str]:
+        """The unstated noises that can move the bias: those of a regressor or a binary node."""
+        estimand, parents = self.estimand, self.estimand.graph.parents
+        reaching = estimand.graph.ancestors([estimand.x, *estimand.given, *self.binary_nodes])
+        binary_roots = {node for node in self.binary_nodes if not parents[node]}
+        return reaching.intersection(self.unstated_noises) - binary_roots
 
     @property
     def bound(self) -> str | None:
@@ -210,6 +258,8 @@ class Prediction(Result):
     def unstated_noises(self) -> list[str]:
         """The nodes whose default noise_sd of 1 bears on the numbers."""
         dag = self.question.dag
+        if any(weight.standardised for weight in dag.sizes):
+            return []
         nodes = self.estimand.nodes if self.sign != "0" or self.binary_nodes else []
         return [v for v in nodes if v in dag and not dag.noise_sd(v) and dag.kind(v) != "logistic"]
 
@@ -263,6 +313,10 @@ class Prediction(Result):
             "range": plain_data(self.sized and self.sized.ends),
             "witnesses": [to_text(dag) for dag in self.witnesses],
         }
+
+
+def _direction_of(value: float) -> Direction:
+    return "+" if value > 0 else "-" if value < 0 else "0"
 
 
 def predict_bias(

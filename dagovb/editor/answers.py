@@ -38,7 +38,7 @@ Reply = dict[str, Any]
 _MOST_SETS, _MOST_PATHS = 6, 3
 
 
-class _BeforeSizes(Prediction):
+class _BeforeRange(Prediction):
     """A prediction that leaves out the search for its range, which can take seconds."""
 
     sized = None
@@ -55,10 +55,10 @@ class Answers:
     columns: Columns | None = None
 
     def verdict(self) -> Reply:
-        return _verdict(self._bias(_BeforeSizes))
+        return _verdict(self._bias(_BeforeRange))
 
     def reasons(self) -> Reply:
-        return _reasons(self._bias(_BeforeSizes))
+        return _reasons(self._bias(_BeforeRange))
 
     def range(self) -> Reply:
         """The verdict and its reasons again, once the sizes are allowed for."""

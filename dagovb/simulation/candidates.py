@@ -9,7 +9,7 @@ from dagovb.model.estimand import Estimand
 from dagovb.model.linear import LinearModel
 from dagovb.model.solver import Floats
 from dagovb.reasoning.question import Question
-from dagovb.simulation.parameters import parameterize, possible_model, stream
+from dagovb.simulation.parameters import numeric_model, possible_model, stream
 
 SAMPLES_PER_MODEL = 25
 _MODELS, _MODELS_DRAWN = 4, 32
@@ -17,12 +17,15 @@ _CLEAR = 12  # standard errors
 
 
 def models_to_try(
-    prediction: Prediction, n: int, replications: int, *, is_guess: bool
+    prediction: Prediction, n: int, replications: int, expect: str | None
 ) -> tuple[list[DAG], list[str]]:
     """The numeric models to try, and the sign that is predicted in each."""
     dag, estimand, sized = prediction.question.dag, prediction.estimand, prediction.sized
+    direction, is_guess = prediction.direction_with_default_noise, expect not in (None, "ambiguous")
+    if expect == prediction.direction == "ambiguous" != direction and prediction.with_any_noise:
+        return list(prediction.with_any_noise.models), ["+", "-"]  # only other noises can show it
     if prediction.value is not None:
-        return [dag], [prediction.direction]
+        return [dag], [direction]
     weights = [
         weight for node in estimand.nodes for weight in estimand.graph.parents[node].values()
     ]
@@ -30,17 +33,17 @@ def models_to_try(
     # The witnesses keep only the user's signs, but a guess may rest on the user's numbers.
     if not sized and not has_numbers and not _is_standardised(dag) and prediction.witnesses:
         return list(prediction.witnesses), ["+", "-"]
-    predicted = prediction.direction if prediction.direction in ("+", "-", "0") else "?"
+    predicted = direction if direction in ("+", "-", "0") else "?"
     if prediction.withheld == "among the selected":
         predicted = "0"
     both_ways = sized and sized.ends[0] < 0 < sized.ends[1]
     is_fixed = all(weight.low == weight.high for weight in weights)
     if is_fixed and all(low == high for low, high in map(dag.reliability, dag.noisy)):
-        return [parameterize(dag)], [predicted]
+        return [numeric_model(dag)], [predicted]
     wanted = 2 if both_ways else min(_MODELS, max(1, replications // SAMPLES_PER_MODEL))
     drawn = wanted if predicted == "0" else max(wanted, min(_MODELS_DRAWN, 2000 // len(dag.nodes)))
     seeds = [0, *stream(0, 4).integers(2**62, size=drawn - 1).tolist()]
-    models = [parameterize(dag, seed=each) for each in seeds]
+    models = [numeric_model(dag, seed=each) for each in seeds]
     if drawn == wanted and not both_ways:
         return models, [predicted] * wanted
     rows = n * replications / wanted

@@ -9,6 +9,7 @@ from functools import partial
 import numpy as np
 
 from dagovb import limits
+from dagovb.bias.sized_bias import with_every_noise
 from dagovb.errors import DagovbError
 from dagovb.graph.dag import DAG, as_dag
 from dagovb.graph.edge import Edge
@@ -39,11 +40,17 @@ def parameterize(dag: DAG, *, seed: int = 0) -> DAG:
     An edge or a reliability with a range gets a number within it. Any other drawn edge moves its
     child by a fair part of that child's noise, so variances stay of one size however deep the
     graph. An unsigned edge gets either sign. With standardised sizes, every node gets variance 1.
+    Otherwise an unstated noise_sd becomes 1, so that the result is one model.
 
     >>> numeric = dv.parameterize(dv.parse("u -> x [-]  x -> y [2]"), seed=1)
-    >>> numeric.edges[0].weight < 0, numeric.edges[1].weight
-    (True, 2.0)
+    >>> numeric.edges[0].weight < 0, numeric.edges[1].weight, numeric.noise_sd("y")
+    (True, 2.0, 1.0)
     """
+    return with_every_noise(numeric_model(dag, seed=seed))
+
+
+def numeric_model(dag: DAG, *, seed: int = 0) -> DAG:
+    """As `parameterize`, but a noise_sd of 1 is left unstated."""
     random, dag = stream(seed, 0), as_dag(dag)
     ranges = {node: Weight.between(*dag.reliability(node)) for node in sorted(dag.noisy)}
     if ranges := {node: size for node, size in ranges.items() if size.number is None}:

@@ -108,6 +108,15 @@ class Verification(Plotted):
         return any(self.trials[0].model is witness for witness in self.prediction.witnesses)
 
     @property
+    def takes_default_noise(self) -> bool:
+        """Whether it tests raw sizes, in models that have 1 for each unstated noise_sd."""
+        prediction = self.prediction
+        if not (prediction.question.dag.sizes and prediction.unstated_noises):
+            return False
+        sds = (t.model.noise_sd(node) for t in self.trials for node in prediction.unstated_noises)
+        return all(sd in (None, 1) for sd in sds)
+
+    @property
     def true_effect(self) -> float:
         return self.trials[0].true_effect
 
@@ -142,7 +151,7 @@ class Verification(Plotted):
 
     @property
     def _truly_unbiased(self) -> bool:
-        return self.prediction.direction == "0"
+        return self.prediction.direction_with_default_noise == "0"
 
     def _refutes(self, trial: Trial, sign: str) -> bool:
         exact = self.prediction.value
@@ -219,7 +228,7 @@ def verify_prediction(
     limits.refuse_above(limits.CELLS_STREAMED, n * width * replications, "cells to simulate")
 
     seed = whole_number("seed", seed, 0)
-    models, predicted = models_to_try(prediction, n, replications, is_guess=bool(guess))
+    models, predicted = models_to_try(prediction, n, replications, expect)
     both_ways = predicted == ["+", "-"]
     expected, trials = tuple(guess or sign for sign in predicted), []
     with tqdm(total=replications, unit="sample", delay=2, leave=False, disable=not progress) as bar:

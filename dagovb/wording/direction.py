@@ -68,7 +68,7 @@ def _answer(bias: Prediction) -> str:
         )
     verdict, way = _verdict(bias), ""
     if sign in ("ambiguous", "undecided") and sign != bias.direction:
-        verdict += f", but {sign} from signs alone"
+        verdict += f", {'and' if bias.direction == 'undecided' else 'but'} {sign} from signs alone"
     elif sign == "ambiguous":
         way = ", and the signs alone don't say which way"
     elif sign == "undecided":
@@ -150,7 +150,7 @@ def _meaning(bias: Prediction, *, for_paper: bool = False) -> str:
         sentences.append(
             f"Two numeric models with these signs{where} are biased in opposite directions."
         )
-    else:
+    elif bias.direction == "undecided":
         sentences.append(
             "Paths may pull both ways, but no two models with opposite biases were found, so "
             "one side may always win."
@@ -181,8 +181,8 @@ def _numbers(bias: Prediction) -> str:
         f"With the stated coefficients, the true effect is {number(bias.true_effect)} and the "
         f"regression gives {number(bias.coefficient)}"
     )
-    text += "." if bias.direction == "0" else f": a bias of {number(bias.value, signed=True)}{way}."
-    return text + _unstated_noises(bias)
+    text += f": a bias of {number(bias.value, signed=True)}{way}." if bias.value else "."
+    return f"{text} {unstated_noises(bias)}".strip()
 
 
 def _range(bias: Prediction) -> str:
@@ -190,15 +190,21 @@ def _range(bias: Prediction) -> str:
         return "" if bias.sign == "0" else bias.why_no_range
     low, high = found.ends
     x, y = bias.question.treatment, bias.question.outcome
-    if {abs(low), abs(high)} <= {0, math.inf} and low != high:
-        text = "" if bias.direction in "+-" else "The stated sizes do not limit the bias."
-    elif found.is_standardised:
+    unit = f" standard deviations of {y} for one of {x}" if found.is_standardised else ""
+    if (low, high) == (-math.inf, math.inf):
+        text = "The stated sizes do not limit the bias."
+    elif bias.direction_with_default_noise == "undecided" and not low < 0 < high:
         text = (
-            f"With the stated sizes, the bias is {span(low, high)} standard deviations of {y} for "
-            f"one of {x}."
+            f"In the models that a search found within the stated sizes, the bias is "
+            f"{span(low, high)}{unit}. It may have missed others. {unstated_noises(bias)}"
         )
+    elif (low, high) in [(0, math.inf), (-math.inf, 0)] and bias.direction in ("+", "-"):
+        text = ""  # that says no more than the direction does
     else:
-        text = f"With the stated sizes, the bias is {span(low, high)}.{_unstated_noises(bias)}"
+        text = (
+            f"With the stated sizes, the bias is {span(low, high)}{unit}. {unstated_noises(bias)}"
+        )
+    text = text.strip()
     if low < 0 < high and (size := found.decisive):
         a, b = size.ends
         name = {"edge": f"size of {a} → {b}", "link": f"size of {a} ↔ {b}"}
@@ -206,10 +212,19 @@ def _range(bias: Prediction) -> str:
     return text
 
 
-def _unstated_noises(bias: Prediction) -> str:
-    assumed = bias.unstated_noises
+def unstated_noises(bias: Prediction) -> str:
+    """The default that the numbers rest on, and whether their direction does too."""
+    if not (assumed := bias.unstated_noises):
+        return ""
     which = listing(assumed) if len(assumed) < 4 else "every node that states none"
-    return f" This takes noise_sd to be 1 for {which}." if assumed else ""
+    text = f"This takes noise_sd to be 1 for {which}."
+    if bias.direction_with_default_noise not in ("+", "-", "0"):
+        return text
+    if bias.direction == "ambiguous":
+        return f"{text} With other noises the bias can go either way, so state those that you know."
+    if bias.direction == "undecided":
+        return f"{text} No direction could be proved for all other noises."
+    return text
 
 
 def _stated(bias: Prediction) -> str:

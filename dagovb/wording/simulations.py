@@ -91,6 +91,11 @@ def _answer(result: Verification) -> str:
             claim += f", at least {low}" if result.range[1] == math.inf else f", at most {high}"
         else:
             claim += f" of {low}" if low == high else f", from {low} to {high}"
+    if (
+        result.takes_default_noise
+        and prediction.direction != prediction.direction_with_default_noise
+    ):
+        claim += ", where each unstated noise_sd is 1"
     is_weighted = prediction.method != "ols" and prediction.controls
     fits = f"{prediction.method.upper()} estimates" if is_weighted else "regressions"
     return {
@@ -117,6 +122,8 @@ def _interval(trial: Trial) -> str:
 
 def _notes(result: Verification) -> list[str]:
     notes = ["The true effects are those among the selected."] if result.among_selected else []
+    if result.takes_default_noise:
+        notes.append(direction.unstated_noises(result.prediction))
     if any(trial.observed == "0" for trial in result.trials):
         margin = number(max(t.margin for t in result.trials if t.observed == "0"), 2)
         holds = "holds 0 and " if result.prediction.is_exact else ""

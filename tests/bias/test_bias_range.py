@@ -12,7 +12,7 @@ from dagovb.model import extremes, problem
 from tests import sized_models as oracle
 
 MODELS = int(os.environ.get("DAGOVB_GRAPHS", 12))
-TUG = "u -> {x y} [1..2]  v -> x [0.1..0.3]  v -> y [-0.5..-0.1]"
+TUG = "{u v} [noise_sd=1]  u -> {x y} [1..2]  v -> x [0.1..0.3]  v -> y [-0.5..-0.1]"
 
 
 def graph(text):

@@ -176,7 +176,7 @@ def test_the_paragraph_says_how_each_path_biases():
 
 
 def test_numbers_lead_where_signs_cannot_decide():
-    bias = dv.predict_bias(graph("u -> {x y} [1]  v -> x [1]  v -> y [-2]"))
+    bias = dv.predict_bias(graph("{u v} [noise_sd=1]  u -> {x y} [1]  v -> x [1]  v -> y [-2]"))
     assert str(bias).startswith("Biased downward with these coefficients, but ambiguous from signs")
 
 
