@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -97,20 +96,24 @@ class BiasRange:
 
 
 def _challenged(search: Extremes, bias: BiasOf, end: End, way: int) -> End:
-    """The end after walks from any models beyond it that branching finds, and local search missed."""
+    """The end after a walk from each model beyond it that branching finds."""
     for margin in _MARGINS:
-        with suppress(OutOfSteps):
-            for _ in range(_MOST_WALKS):
-                if math.isinf(end.value):
-                    return end
-                beyond = (end.value + way * margin * max(1, abs(end.value))) * bias.unit
-                start = counterexample(
-                    search.problem.family, bias, way, float(f"{beyond:.5g}"), _STEPS
-                )
-                if start is None or not (point := search.problem.solve(start)).is_possible:
-                    break
-                found = search.at(point.theta)
-                if not way * (found.value - end.value) > 0:
-                    break
-                end = search.walk(found, way)
+        for _ in range(_MOST_WALKS):
+            if (found := _beyond(search, bias, end, way, margin)) is None:
+                break
+            end = search.walk(found, way)
     return end
+
+
+def _beyond(search: Extremes, bias: BiasOf, end: End, way: int, margin: float) -> End | None:
+    if math.isinf(end.value):
+        return None
+    wanted = (end.value + way * margin * max(1, abs(end.value))) * bias.unit
+    try:
+        start = counterexample(search.problem.family, bias, way, float(f"{wanted:.5g}"), _STEPS)
+    except OutOfSteps:
+        return None
+    if start is None or not (point := search.problem.solve(start)).is_possible:
+        return None
+    found = search.at(point.theta)
+    return found if way * (found.value - end.value) > 0 else None

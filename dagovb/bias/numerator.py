@@ -91,16 +91,15 @@ class Numerator:
         x, y = self.regressors[0], self.outcome
         cut = self._loadings(set(self.regressors[1:]) - self.reliabilities.keys())
         held = {self.family.nodes[place] for place in self.bias.effect.held}
-        effect = self._loadings(held)[y].get(x, ZERO) + Polynomial.constant(
-            _as_typed(self.threshold)
-        )
+        effect = self._loadings(held)[y].get(x, ZERO)
+        target = effect + Polynomial.constant(_as_typed(self.threshold))
         rows = []
         for place, node in enumerate(self.regressors):
             reliability = self.reliabilities.get(node, ONE)
             row = [reliability * self._covariance(cut[node], cut[v]) for v in self.regressors]
             if node in self.reliabilities:
                 row[place] += (ONE - reliability) * self._variance(node)
-            row[0] = reliability * self._covariance(cut[node], cut[y]) - effect * row[0]
+            row[0] = reliability * self._covariance(cut[node], cut[y]) - target * row[0]
             rows.append(row)
         positive = [v for v, (low, _) in self.ranges.items() if low >= 0]
         return determinant(rows).without_factors(positive)

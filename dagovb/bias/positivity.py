@@ -11,7 +11,7 @@ factors (Garloff 1986). If none of them is ever negative, neither is p. For an o
 does the same. Where some qⱼ is negative but p is not, the range of v is cut in two.
 
 Constraints g > 0 are met by branching too. A part of the box is done with if some g is nowhere
-positive on it, or if p − Σ λ g is nowhere negative on it for some multipliers λ ≥ 0.
+positive on it, or if p − λ g is nowhere negative on it for some multiplier λ ≥ 0.
 """
 
 from collections import Counter
@@ -27,7 +27,6 @@ from dagovb.model.linear import digits
 _ZERO, _ONE, _HALF = Decimal(0), Decimal(1), Decimal("0.5")
 _MOST_CUTS = 40  # of one range; a polynomial that touches 0 within it could take any number
 _DECADES = 8  # how far toward 0 or ∞ to look for a negative value before cutting
-_MULTIPLIERS = 4
 
 
 class Interval(NamedTuple):
@@ -61,6 +60,12 @@ class Interval(NamedTuple):
     def halves(self) -> list["Interval"]:
         return [Interval(self.low, self.middle), Interval(self.middle, self.high)]
 
+    @property
+    def small(self) -> Decimal:
+        """A value for a variable that plays no part. Small ones are the likeliest to be allowed."""
+        nearest_zero = min(max(_ZERO, self.low), self.high)
+        return nearest_zero or (self.middle or min(self.high, _ONE)).scaleb(-1)
+
     def samples(self) -> Iterator[Decimal]:
         """Some values in a range of one sign. An end at 0 or ∞ is only approached."""
         yield self.middle
@@ -78,7 +83,6 @@ class Box:
         spend(len(ranges))
         self.ranges = ranges
         self._of_monomial: dict[Monomial, Interval] = {(): Interval(_ONE, _ONE)}
-        self._smallest = {v: min(max(_ZERO, low), high) for v, (low, high) in ranges.items()}
 
     def enclosure(self, polynomial: Polynomial) -> Interval:
         """An interval that holds all its values."""
@@ -95,7 +99,7 @@ class Box:
         if self.enclosure(polynomial).low >= 0:
             return None
         if not polynomial.variables:
-            return self._smallest
+            return {variable: whole.small for variable, whole in self.ranges.items()}
         variable = self._next_variable(polynomial)
         by_power, whole = polynomial.by_power(variable), self.ranges[variable]
         pieces = whole.halves if whole.has_both_signs else [whole]
@@ -168,27 +172,30 @@ def negative_point(
     """A point where the polynomial is negative and every constraint positive; None if none is."""
     parts = [ranges]
     for part in parts:
-        box, relaxed, broken = Box(part), polynomial, []
-        for _ in range(_MULTIPLIERS):
-            if (point := box.negative_point(relaxed)) is None:
-                break
-            constraint = min(constraints, key=lambda g: g.at(point), default=None)
-            if constraint is None or (shortfall := constraint.at(point)) > 0:
-                if polynomial.at(point) < 0:
-                    return point
-                break
-            if box.negative_point(-constraint) is None:
-                point = None
-                break
-            broken.append(constraint)
-            if not shortfall:
-                break
-            multiplier = digits(2).divide(2 * relaxed.at(point), shortfall)
-            relaxed = Polynomial.combination([(1, relaxed), (-multiplier, constraint)])
-        if point is not None:
+        box = Box(part)
+        if (point := box.negative_point(polynomial)) is None:
+            continue
+        broken = min(constraints, key=lambda constraint: constraint.at(point), default=None)
+        if broken is None or broken.at(point) > 0:
+            return point
+        if not _is_excluded(box, polynomial, broken, point):
             variable = max(
-                broken[0].variables,
-                key=lambda v: _width(part[v]) * (1 + 3 * (v in polynomial.variables)),
+                broken.variables,
+                key=lambda v: _width(part[v]) * (4 if v in polynomial.variables else 1),
             )
             parts += [{**part, variable: half} for half in part[variable].halves]
     return None
+
+
+def _is_excluded(box: Box, polynomial: Polynomial, constraint: Polynomial, point: Values) -> bool:
+    """Whether a constraint that excludes this negative point is shown to exclude them all.
+
+    The multiplier is twice the one that would lift the polynomial to 0 at the point.
+    """
+    if box.negative_point(-constraint) is None:
+        return True
+    if not (shortfall := constraint.at(point)):
+        return False
+    multiplier = digits(2).divide(2 * polynomial.at(point), shortfall)
+    relaxed = Polynomial.combination([(1, polynomial), (-multiplier, constraint)])
+    return box.negative_point(relaxed) is None
