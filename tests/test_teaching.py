@@ -78,7 +78,7 @@ def test_the_command(capsys):
         ("u -> {x y} [+]  x -> y", "+"),
         ("x -> y [+]", "0"),
         ("{u v} -> x [+]  u -> y [+]  v -> y [-]  x -> y", "ambiguous"),
-        ("{u v} -> x [1]  u -> y [1]  v -> y [-2]  x -> y [1]", "-"),
+        ("{u v} [noise_sd=1]  {u v} -> x [1]  u -> y [1]  v -> y [-2]  x -> y [1]", "-"),
     ],
 )
 def test_verify_tests_every_guess_and_explains_a_wrong_one(text, truth):

@@ -102,7 +102,7 @@ class Prediction(Result):
         "+", "-" and "0" are proved, and "ambiguous" means that such models were found with both
         signs. Where the sizes can't be used it is `sign`, which is from signs alone.
         """
-        if self.value is not None and not self._open_noises:
+        if self.value is not None and not self._noise_matters:
             return _direction_of(self.value)
         is_settled = self.sign == "0" or (self.bound and self.value != 0)
         if is_settled or self.withheld or not self.question.dag.sizes:
@@ -150,7 +150,9 @@ class Prediction(Result):
     def with_any_noise(self) -> SizedDirection | None:
         """The evidence for `direction`, if the sizes can be used."""
         found = (
-            self._within_sizes(self._open_noises) if self._open_noises else self._with_default_noise
+            self._within_sizes(self.unstated_noises)
+            if self._noise_matters
+            else self._with_default_noise
         )
         return None if isinstance(found, str) else found
 
@@ -163,6 +165,11 @@ class Prediction(Result):
         dag = self.question.dag
         if self.withheld or not (dag.sizes or dag.noisy):
             return None
+        if noisy := self._noisy_after_selection:
+            return (
+                f"The size of the bias can't be worked out, since {min(noisy)} has a "
+                "reliability and a selected node among its causes. verify can simulate it."
+            )
         from dagovb.bias.sized_direction import SizedDirection  # most verdicts need no numpy
 
         try:
@@ -183,12 +190,19 @@ class Prediction(Result):
         return known if isinstance(known, str | None) else BiasRange.of(known, self.sign)
 
     @cached_property
-    def _open_noises(self) -> set[str]:
-        """The unstated noises that can move the bias: those of a regressor or a binary node."""
+    def _noisy_after_selection(self) -> set[str]:
+        """Their errors depend on variances in the population, which the linear stand-in lacks."""
+        dag = self.question.dag
+        used = dag.noisy & {self.question.treatment, *self.controls} - dag.selected
+        return dag.structure.descendants(dag.selected) & used
+
+    @cached_property
+    def _noise_matters(self) -> bool:
+        """Whether an unstated noise reaches a regressor or a binary node, and can move the bias."""
         estimand, parents = self.estimand, self.estimand.graph.parents
         reaching = estimand.graph.ancestors([estimand.x, *estimand.given, *self.binary_nodes])
         binary_roots = {node for node in self.binary_nodes if not parents[node]}
-        return reaching.intersection(self.unstated_noises) - binary_roots
+        return not (reaching - binary_roots).isdisjoint(self.unstated_noises)
 
     @property
     def bound(self) -> str | None:
@@ -285,7 +299,7 @@ class Prediction(Result):
     @cached_property
     def _numbers(self) -> tuple[float | None, ...]:
         dag, estimand = self.question.dag, self.estimand
-        if not dag.is_numeric or not self.is_exact or self.withheld:
+        if not dag.is_numeric or not self.is_exact or self.withheld or self._noisy_after_selection:
             return None, None, None
         used = dag.noisy & {estimand.x, *self.controls}
         if any(low != high for low, high in map(dag.reliability, used)):

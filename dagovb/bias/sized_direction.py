@@ -46,8 +46,8 @@ class SizedDirection:
         if not found.points:
             raise DagovbError(
                 "No model was found with all these sizes: the causes of some node would leave it "
-                "too little room for noise, or would pin a binary node at 0 or 1. Make the sizes "
-                "smaller."
+                "no room for noise, or would pin a binary node at 0 or 1, or explain more of one "
+                "than a line can. Make the sizes smaller."
             )
         excluded = set(_EXCLUDED.get(claim.sign, ()))
         for sign in UP, DOWN:

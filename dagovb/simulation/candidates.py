@@ -9,7 +9,7 @@ from dagovb.model.estimand import Estimand
 from dagovb.model.linear import LinearModel
 from dagovb.model.solver import Floats
 from dagovb.reasoning.question import Question
-from dagovb.simulation.parameters import numeric_model, possible_model, stream
+from dagovb.simulation.parameters import parameterize, possible_model, stream
 
 SAMPLES_PER_MODEL = 25
 _MODELS, _MODELS_DRAWN = 4, 32
@@ -39,11 +39,11 @@ def models_to_try(
     both_ways = sized and sized.ends[0] < 0 < sized.ends[1]
     is_fixed = all(weight.low == weight.high for weight in weights)
     if is_fixed and all(low == high for low, high in map(dag.reliability, dag.noisy)):
-        return [numeric_model(dag)], [predicted]
+        return [dag if dag.is_numeric else parameterize(dag)], [predicted]
     wanted = 2 if both_ways else min(_MODELS, max(1, replications // SAMPLES_PER_MODEL))
     drawn = wanted if predicted == "0" else max(wanted, min(_MODELS_DRAWN, 2000 // len(dag.nodes)))
     seeds = [0, *stream(0, 4).integers(2**62, size=drawn - 1).tolist()]
-    models = [numeric_model(dag, seed=each) for each in seeds]
+    models = [parameterize(dag, seed=each) for each in seeds]
     if drawn == wanted and not both_ways:
         return models, [predicted] * wanted
     rows = n * replications / wanted

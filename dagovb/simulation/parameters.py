@@ -46,11 +46,11 @@ def parameterize(dag: DAG, *, seed: int = 0) -> DAG:
     >>> numeric.edges[0].weight < 0, numeric.edges[1].weight, numeric.noise_sd("y")
     (True, 2.0, 1.0)
     """
-    return with_every_noise(numeric_model(dag, seed=seed))
+    return with_every_noise(with_numbers_drawn(dag, seed))
 
 
-def numeric_model(dag: DAG, *, seed: int = 0) -> DAG:
-    """As `parameterize`, but a noise_sd of 1 is left unstated."""
+def with_numbers_drawn(dag: DAG, seed: int = 0) -> DAG:
+    """As `parameterize`, but a noise_sd of 1 is left unstated, which is quicker."""
     random, dag = stream(seed, 0), as_dag(dag)
     ranges = {node: Weight.between(*dag.reliability(node)) for node in sorted(dag.noisy)}
     if ranges := {node: size for node, size in ranges.items() if size.number is None}:

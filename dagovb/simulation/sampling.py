@@ -11,7 +11,7 @@ from dagovb.graph.dag import DAG
 from dagovb.limits import finite_number, whole_number
 from dagovb.model.solver import Floats
 from dagovb.reasoning.question import refuse_misclassified
-from dagovb.simulation.parameters import parameterize, stream
+from dagovb.simulation.parameters import stream, with_numbers_drawn
 from dagovb.simulation.sampler import Intervention, Sampler, in_threads
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ class Simulation:
         self, dag: DAG, n: int, seed: int, do: Mapping[str, float] | None, include_latent: bool
     ) -> None:
         self.n, self.seed = whole_number("n", n, 1), whole_number("seed", seed, 0)
-        self.dag = parameterize(dag)
+        self.dag = with_numbers_drawn(dag)
         refuse_misclassified(dag, dag.observed)
         graph = self.dag.structure.with_columns(dag.noisy - dag.selected)
         order = graph.rank

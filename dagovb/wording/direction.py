@@ -221,7 +221,7 @@ def unstated_noises(bias: Prediction) -> str:
     if bias.direction_with_default_noise not in ("+", "-", "0"):
         return text
     if bias.direction == "ambiguous":
-        return f"{text} With other noises the bias can go either way, so state those that you know."
+        return f"{text} With other noises the bias can go either way."
     if bias.direction == "undecided":
         return f"{text} No direction could be proved for all other noises."
     return text

@@ -2,6 +2,7 @@
 
 import os
 from collections import Counter
+from random import Random
 
 import numpy as np
 import pytest
@@ -118,6 +119,7 @@ def test_without_a_proof_it_says_only_what_was_found(monkeypatch):
         ("{p q} [kind=logistic]  u -> {x y p q} [std=0.5]", ["p", "q"], None, "several binary"),
         ("p [kind=threshold]  u -> {x y} [std=0.5]  u -> p [std=0.85]", ["p"], None, "No model"),
         ("x [kind=logistic]  {u z} -> {x y} [1..2]", ["z"], "ipw", "only for least squares"),
+        ("s [selected]  u -> {s x y} [1]  s -> x [3]  x [reliability=0.5]", [], None, "a selected"),
     ],
 )
 def test_there_is_no_range_where_binary_nodes_would_make_it_untrue(text, controls, method, cause):
@@ -145,7 +147,6 @@ def test_a_binary_proxy_leaves_the_bias_that_a_sharp_cut_does():
         ("x [kind=threshold, noise_sd=2]  x <-> y [1]", []),
         ("s [selected, reliability=0.5]  {x y} -> s [1]", []),
         ("s [selected]  x -> s [1]  x [reliability=0.5]", []),
-        ("s [selected]  u -> {s x y} [2]  s -> x [3]  x [reliability=0.5]", []),
     ],
 )
 def test_noises_links_and_reliabilities_mean_what_they_do_in_a_simulation(text, controls):
@@ -154,6 +155,29 @@ def test_noises_links_and_reliabilities_mean_what_they_do_in_a_simulation(text, 
     design = data[["x", *controls]].assign(constant=1.0)
     simulated = np.linalg.lstsq(design, data.y, rcond=None)[0][0] - 1
     assert dv.predict_bias(dag, controls).range == pytest.approx((simulated,) * 2, abs=0.02)
+
+
+def test_directions_hold_with_a_binary_node_and_for_the_direct_effect():
+    proved = 0
+    for seed in range(5 * min(GRAPHS, 200)):
+        (dag, controls), rng = random_question(seed), Random(seed)
+        if any(weight.standardised for weight in dag.sizes):
+            continue
+        node = rng.choice([v for v in dag.nodes if v not in dag.noisy])
+        dag = dag.with_node(node, kind=rng.choice(["logistic", "threshold"]))
+        if node not in (dag.treatment, dag.outcome) and rng.random() < 0.3:
+            dag = dag.replace(selected=[node])
+        effect = rng.choice(["total", "direct"])
+        bias = dv.predict_bias(dag, controls, effect=effect)
+        if bias.direction == bias.sign or bias.direction not in ("+", "-"):
+            continue
+        proved += 1
+        for draw in range(30):
+            sds = {v: {"noise_sd": 10 ** rng.uniform(-1, 1)} for v in bias.unstated_noises}
+            model = dv.parameterize(dag.with_nodes(sds), seed=draw)
+            value = dv.predict_bias(model, controls, effect=effect).value
+            assert value is None or (value > 0) == (bias.direction == "+"), seed
+    assert proved >= 3
 
 
 def test_brute_force_overturns_no_direction_and_seldom_passes_an_end():

@@ -41,7 +41,7 @@ def test_drawn_models_obey_every_statement():
         if any(weight.standardised for weight in stated.sizes):
             assert variances(model) == pytest.approx(1)
         else:
-            assert not any(map(model.noise_sd, model.nodes))
+            assert set(map(model.noise_sd, model.nodes)) == {1}
 
 
 def test_draws_cover_a_range_and_ignore_the_order_of_typing():
@@ -150,7 +150,7 @@ def test_verify_confirms_random_sized_graphs_and_no_wrong_guess():
         for trial in result.trials if result.prediction.range else ():
             assert sized_models.violations(trial.model, stated) == []
             assert low - 1e-4 <= sized_models.bias(trial.model, controls) <= high + 1e-4
-        guess = "-" if result.prediction.direction == "+" else "+"
+        guess = "-" if result.prediction.direction_with_default_noise == "+" else "+"
         wrong[verify_prediction(result.prediction, guess, seed=seed).status] += 1
     print(dict(right), dict(wrong))
     assert right["contradicted"] == wrong["confirmed"] == 0
