@@ -111,8 +111,9 @@ def _biases(dag, controls, shares, any_noise):
             size = _within(*edge.known[1:3], next(columns), 2 if is_standardised else 30)
             matrix[:, at[edge.target], at[edge.source]] = size
     noise += noise.transpose(0, 2, 1)
-    total = np.linalg.inv(np.eye(count) - weights)
+    total = np.zeros_like(weights)
     for i, v in enumerate(names):
+        total[:, i] = np.eye(count)[i] + np.einsum("nj,njk->nk", weights[:, i], total)
         if is_standardised:
             noise[:, i, i] = 1 - np.einsum("nj,njk,nk->n", total[:, i], noise, total[:, i])
         else:
@@ -124,10 +125,14 @@ def _biases(dag, controls, shares, any_noise):
     for i, v in enumerate(names):
         covariance[:, i, i] /= _within(*dag.reliability(v), next(columns)[is_model], 0)
     rows, y = [at[v] for v in (dag.treatment, *controls)], at[dag.outcome]
-    square = covariance[:, rows][:, :, rows]
-    is_accurate = np.linalg.cond(square) < 1e9
-    square[~is_accurate] = np.eye(len(rows))
-    slopes = np.linalg.solve(square, covariance[:, rows, y, None])[:, 0, 0]
+    sds = np.sqrt(np.diagonal(covariance, axis1=1, axis2=2))
+    correlations = covariance / sds[:, :, None] / sds[:, None]
+    square, unit = correlations[:, rows][:, :, rows], sds[:, y] / sds[:, rows[0]]
+    condition = np.linalg.cond(square)
+    square[condition > 1e9] = np.eye(len(rows))
+    slopes = np.linalg.solve(square, correlations[:, rows, y, None])[:, 0, 0] * unit
+    found = slopes - total[:, y, rows[0]]
+    found[abs(found) < 1e-12 * condition * unit] = 0  # within the rounding error
     biases = np.full(len(shares), np.nan)
-    biases[is_model] = np.where(is_accurate, slopes - total[:, y, rows[0]], np.nan)
+    biases[is_model] = np.where(condition > 1e9, np.nan, found)
     return biases

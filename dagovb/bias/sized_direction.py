@@ -68,10 +68,8 @@ class SizedDirection:
     @cached_property
     def models(self) -> tuple[DAG, DAG]:
         """The numeric models that were most clearly biased upward, and downward."""
-        family = self.problem.family
-        return sized_model(family, self._furthest(UP).theta), sized_model(
-            family, self._furthest(DOWN).theta
-        )
+        family, upward, downward = self.problem.family, self._furthest(UP), self._furthest(DOWN)
+        return sized_model(family, upward.theta), sized_model(family, downward.theta)
 
     def _with(self, *points: Point) -> "SizedDirection":
         usable = (p for p in points if p.is_possible and math.isfinite(self.bias.value(p.moments)))

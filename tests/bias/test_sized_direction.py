@@ -180,30 +180,32 @@ def test_directions_hold_with_a_binary_node_and_for_the_direct_effect():
     assert proved >= 3
 
 
+def overturns(direction, low, high):
+    return (low < -1e-9 and direction in ("+", "0")) or (high > 1e-9 and direction in ("-", "0"))
+
+
 def test_brute_force_overturns_no_direction_and_seldom_passes_an_end():
-    tally = Counter()
+    tally, overturned, passed = Counter(), [], []
     for seed in range(GRAPHS):
         dag, controls = random_question(seed)
         bias = dv.predict_bias(dag, controls)
-        low, high = extreme_biases(dag, controls, any_noise=True)
+        anywhere = extreme_biases(dag, controls, any_noise=True)
+        low, high = extreme_biases(dag, controls, any_noise=False)
         if np.isnan(low) or not bias.sized:
             continue
-        assert not (low < -1e-6 and bias.direction in ("+", "0")), seed
-        assert not (high > 1e-6 and bias.direction in ("-", "0")), seed
-        if bias.sign == "ambiguous" and not low < 0 < high:
+        tally["graphs"] += 1
+        if bias.sign == "ambiguous" and not anywhere[0] < 0 < anywhere[1]:
             tally["one direction, and not from signs"] += 1
             tally["of these, stated"] += bias.direction in ("+", "-", "0")
-        low, high = extreme_biases(dag, controls, any_noise=False)
-        assert not (low < -1e-6 and bias.direction_with_default_noise in ("+", "0")), seed
-        assert not (high > 1e-6 and bias.direction_with_default_noise in ("-", "0")), seed
-        excesses = bias.range[0] - low, high - bias.range[1]
-        tally["graphs"] += 1
-        if any(
-            gap > 1e-3 * max(1, abs(end)) for gap, end in zip(excesses, bias.range, strict=True)
-        ):
-            tally["an end is passed"] += 1
-            print(seed, bias.range, (low, high))
-    print(dict(tally))
+        by_default = bias.direction_with_default_noise
+        if overturns(bias.direction, *anywhere) or overturns(by_default, low, high):
+            overturned.append(seed)
+        least, greatest = bias.range
+        slack = [1e-3 * max(1, abs(end)) for end in bias.range]
+        if low < least - slack[0] or high > greatest + slack[1]:
+            passed.append(seed)
+    print(dict(tally), "An end is passed in", passed)
+    assert overturned == []
     assert tally["graphs"] >= 0.9 * GRAPHS
-    assert tally["an end is passed"] <= 0.005 * tally["graphs"]
+    assert len(passed) <= 0.005 * tally["graphs"]
     assert tally["of these, stated"] >= 0.8 * tally["one direction, and not from signs"]
