@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 
 import dagovb as dv
-from dagovb.model import extremes, problem
 from tests import sized_models as oracle
 
 MODELS = int(os.environ.get("DAGOVB_GRAPHS", 12))
@@ -57,9 +56,8 @@ def test_a_binary_node_is_never_taken_for_linear(node):
 
 @pytest.mark.parametrize("standardised", [True, False])
 @pytest.mark.parametrize("dense", [False, True])
-def test_the_true_bias_is_in_the_range_and_each_end_is_a_model(dense, standardised, monkeypatch):
-    widened, count = 0, MODELS // (1 + 2 * dense)
-    for seed in range(count):
+def test_the_true_bias_is_in_the_range_and_each_end_is_a_model(dense, standardised):
+    for seed in range(MODELS // (1 + 2 * dense)):
         model, rng = oracle.random_model(seed, dense=dense), Random(seed)
         dag = oracle.statements(model, seed, standardised=standardised, everywhere=True)
         for node in () if standardised else model.nodes:
@@ -75,13 +73,6 @@ def test_the_true_bias_is_in_the_range_and_each_end_is_a_model(dense, standardis
             if extreme is not None:
                 assert oracle.bias(extreme, controls) == pytest.approx(end, abs=2e-3), seed
                 assert oracle.violations(extreme, dag) == [], seed
-        if seed % 4 == 0:
-            with monkeypatch.context() as patch:
-                patch.setattr(problem, "STARTS", 10 * problem.STARTS)
-                patch.setattr(extremes, "RESTARTS", 10 * extremes.RESTARTS)
-                longer = dv.predict_bias(dag, controls).range
-            widened += longer[0] < low - 1e-3 or longer[1] > high + 1e-3
-    print(f"a tenfold search widened {widened} of {count // 4}")
 
 
 def test_sizes_that_settle_the_direction_lead_everywhere():
