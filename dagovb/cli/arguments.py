@@ -66,7 +66,7 @@ def parser() -> ArgumentParser:
     )  # fmt: skip
     _question(sub)
     _value(sub, "--data", "FILE", "the data file", required=True)
-    _value(sub, "--instrument", "Z", "run two-stage least squares with this node")
+    _names(sub, "--instrument", "run two-stage least squares with these nodes")
     _names(sub, "--background", "columns that are no nodes, to hold fixed throughout")
     _value(sub, "--method", "NAME", "the estimator: ols, or for a binary treatment ipw or aipw")
     _value(sub, "--base", "LABEL", "for a treatment of several labels: the one to compare with")
@@ -86,8 +86,11 @@ def parser() -> ArgumentParser:
     )  # fmt: skip
     _question(sub, controls=False)
     _covariances(sub)
+    _value(sub, "--route", "KIND", "give one kind of route alone, such as sizes or 'whole DAG'")
+    _names(sub, "--benchmark", "add the route that compares a confounder with these controls")
+    _value(sub, "--multiples", "K", "how many times as strong (default: 1)", type=float, nargs="+")
+    _out(sub, "a .png, .svg or .pdf file for a plot of the routes")
     _names(sub, "--plot", "plot the bounds against an edge (two names) or a reliability (one)")
-    _out(sub, "the .png, .svg or .pdf file for the plot")
     _regression(sub, errors=False)
 
     sub = command("sets", "list the minimal valid control sets", "college.dag --exclude ability")
@@ -145,6 +148,7 @@ def parser() -> ArgumentParser:
     _names(sub, "--omitted", "the columns that the short regression leaves out", required=True)
     _names(sub, "--controls", "the columns that both regressions include")
     _value(sub, "--dag", "GRAPH", "compare with what this graph predicts")
+    _which_graph(sub)
     _regression(sub)
 
     sub = command(
@@ -180,10 +184,15 @@ def parser() -> ArgumentParser:
 
 def _graph(sub: ArgumentParser) -> None:
     sub.add_argument(
-        "graph", metavar="GRAPH", help="a .dag, .txt, .dot, .csv, .gml, .mmd, .R, .py or .md file"
+        "graph", metavar="GRAPH", help="a .dag, .dot, .csv, .gml or .mmd file, script or notebook"
     )
+    _which_graph(sub)
     _value(sub, "--treatment", "X", "the treatment (default: the node marked exposure)")
     _value(sub, "--outcome", "Y", "the outcome (default: the node marked outcome)")
+
+
+def _which_graph(sub: ArgumentParser) -> None:
+    _value(sub, "--graph", "NAME", "one of the file's graphs, by name or number", dest="which")
 
 
 def _table_of_data(sub: ArgumentParser) -> None:
@@ -230,7 +239,8 @@ def _regression(
         )
     _value(sub, "--sheet", "NAME", "the sheet of a workbook, or the data frame in an .RData file")
     _value(sub, "--decimal", "MARK", "the decimal mark, . or , for data such as 1.234 or 1,234")
-    _value(sub, "--treated", "LABEL", "the label of the treated group, if the treatment is text")
+    _value(sub, "--encoding", "NAME", "the encoding of the data file's text, such as cp1252")
+    _value(sub, "--treated", "LABEL", "the label of the treated group, if the treatment has labels")
     _value(sub, "--weights", "COLUMN", "the column of survey weights")
     _value(
         sub,

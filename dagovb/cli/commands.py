@@ -54,14 +54,15 @@ def check(given: Namespace) -> int:
 
 
 def bounds(given: Namespace) -> None:
-    if bool(given.plot) != bool(given.out):
-        raise DagovbError("--plot names the edge and --out the file. Give both, or neither.")
+    if given.plot and not given.out:
+        raise DagovbError("--plot names the edge, and needs --out to name the file.")
     dag, data = _graph(given), _data(given)
     result = dv.bounds(dag, data, effect=given.effect, **_regression_options(given))
-    if given.plot:
+    if given.out:
         from dagovb.plots.canvas import save
 
-        edge = given.plot[0] if len(given.plot) == 1 else tuple(given.plot)
+        names = tuple(given.plot or ())
+        edge = names[0] if len(names) == 1 else names or None
         save(lambda ax: result.plot(edge, ax), given.out)
     _show(result, given.json)
     _save_table(result, given)
@@ -135,7 +136,7 @@ def ovb(given: Namespace) -> None:
         given.treatment,
         given.omitted,
         given.controls,
-        dag=dv.read(given.dag) if given.dag else None,
+        dag=dv.read(given.dag, graph=given.which) if given.dag else None,
         **_regression_options(given),
     )
     _show(result, given.json)
@@ -172,11 +173,11 @@ def _data(given: Namespace) -> Any:
     if not (path := given.data or getattr(given, "file", None)):
         raise DagovbError(f"Name the data file: dagovb {given.command} DATA --outcome Y ...")
     _refuse_to_overwrite(path, "data", given)
-    return dv.read_data(path, sheet=given.sheet, decimal=given.decimal)
+    return dv.read_data(path, sheet=given.sheet, decimal=given.decimal, encoding=given.encoding)
 
 
 def _graph(given: Namespace) -> DAG:
-    dag = dv.read(given.graph, treatment=given.treatment, outcome=given.outcome)
+    dag = dv.read(given.graph, treatment=given.treatment, outcome=given.outcome, graph=given.which)
     if given.command != "convert":
         _refuse_to_overwrite(given.graph, "graph", given)
     return dv.standardize(dag) if getattr(given, "standardize", False) else dag
@@ -199,7 +200,7 @@ def _regression_options(given: Namespace) -> dict[str, Any]:
     names = "treated", "weights", "cluster", "se", "method", "scale", "background", "n", "alpha"
     options = {
         name: getattr(given, name, None)
-        for name in (*names, "base", "benchmark", "multiples", "r2_max")
+        for name in (*names, "base", "route", "benchmark", "multiples", "r2_max")
     }
     options["columns"] = columns or None
     return {name: value for name, value in options.items() if value is not None}

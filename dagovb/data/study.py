@@ -12,10 +12,12 @@ from dagovb.data.matching.node_columns import Columns, NodeColumns
 from dagovb.data.sample.common_sample import Sample, SampleOptions, common_sample
 from dagovb.data.sample.inference import as_alpha
 from dagovb.data.sample.published_table import as_square, rows_like
+from dagovb.data.sample.rounding import Rounding
 from dagovb.data.sample.variables import as_numeric, as_treatment
 from dagovb.errors import DagovbError
-from dagovb.graph.dag import DAG
+from dagovb.graph.dag import DAG, as_dag
 from dagovb.graph.node import Names, as_names
+from dagovb.graph.unmodelled import refuse_unmodelled
 from dagovb.limits import whole_number
 from dagovb.reasoning.adjustment import Method, as_method
 from dagovb.reasoning.question import Question
@@ -27,7 +29,8 @@ class Study:
     """One matching of `nodes` to columns, one set of rows, and the options.
 
     `target` is None where the whole graph is in question. `controls` are those that the user named
-    or marked, if any. For a published table, `published` is the number of observations.
+    or marked, if any. For a published table, `published` is the number of observations, and
+    `rounding` is the error in its digits.
     `kept_for` fixes the nodes whose missing values cost rows, which are otherwise worked out.
     """
 
@@ -39,8 +42,9 @@ class Study:
     target: Target | None
     controls: Controls | None = None
     asked_method: str | None = None
-    instrument: str | None = None
+    instrument: Names | None = None
     published: int | None = None
+    rounding: Rounding | None = None
     kept_for: Set[str] | None = None
 
     @classmethod
@@ -54,7 +58,7 @@ class Study:
         columns: Columns | None = None,
         background: Names | None = (),
         method: str | None = None,
-        instrument: str | None = None,
+        instrument: Names | None = None,
         alpha: float = 0.05,
         treated: object = None,
         weights: str | None = None,
@@ -62,19 +66,24 @@ class Study:
         cluster: Names | None = None,
         n: int | None = None,
     ) -> "Study":
+        refuse_unmodelled(as_dag(dag))
         target, named = None, None
         if effect is not None:
             asked = Question.of(dag, effect)
             target, marked = asked.target, asked.controls(controls)
             named = marked if marked or controls is not None else None
         held, options = as_names(background), SampleOptions(treated, weights, se, cluster)
+        rounding = None
         if n is not None:
-            n, data = whole_number("n", n, 3), _made_up_rows(dag, data, columns, held, options)
+            n = whole_number("n", n, 3)
+            data, rounding = _made_up_rows(dag, data, columns, held, options)
             options = SampleOptions(se="classical")
         nodes = NodeColumns(dag, data, columns, made_up=n is not None)
         nodes.refuse_as_background(held)
         alpha = as_alpha(alpha)
-        return cls(nodes, data, held, options, alpha, target, named, method, instrument, n)
+        return cls(
+            nodes, data, held, options, alpha, target, named, method, instrument, n, rounding
+        )
 
     @property
     def stated(self) -> DAG:
@@ -100,6 +109,12 @@ class Study:
         """The nodes of which nothing says which values are the higher."""
         coded = {self.stated.treatment} if self.options.treated is not None else set()
         return self.nodes.vectors | (self.nodes.uncoded - coded)
+
+    @property
+    def has_unit_variances(self) -> bool:
+        """Whether the treatment and the outcome have, as in a table of correlations."""
+        sample = self.sample_of(())
+        return all(abs(sample.centred(sample[end]).var() - 1) < 0.02 for end in self.ends())
 
     def choose(self, method: Method, *, smallest: bool = False) -> ControlChoice:
         if self.controls is not None:
@@ -134,6 +149,7 @@ class Study:
             self.data, outcome, treatment, [*others, *self.background], self.options
         )
         self.nodes.refuse_unselected(sample)
+        self.nodes.refuse_false_binaries(sample)
         return replace(sample, published=self.published) if self.published else sample
 
     def ends(self) -> tuple[str, str]:
@@ -169,11 +185,12 @@ def _made_up_rows(
     columns: Columns | None,
     background: tuple[str, ...],
     options: SampleOptions,
-) -> pd.DataFrame:
+) -> tuple[pd.DataFrame, Rounding]:
     if options != SampleOptions():
         raise DagovbError(
             "A table has no rows to weight, cluster or recode. Leave out those options."
         )
     square = as_square(table)
     named = NodeColumns(dag, square, columns).terms.values()
-    return rows_like(square, [*(term for terms in named for term in terms), *background])
+    made_up = rows_like(square, [*(term for terms in named for term in terms), *background])
+    return made_up, Rounding.of(square.to_numpy())

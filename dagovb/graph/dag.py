@@ -122,6 +122,15 @@ class DAG:
     def attributes(self) -> dict[str, str]:
         return dict(self._attributes)
 
+    @property
+    def edge_attributes(self) -> dict[tuple[str, str, str], dict[str, str]]:
+        """By source, arrow and target, for the few edges that have any."""
+        return {
+            (source, edges.arrow, target): dict(attributes)
+            for edges in (self._arrows, self._links)
+            for (source, target), attributes in edges.attributes.items()
+        }
+
     @cached_property
     def is_numeric(self) -> bool:
         """Whether every edge has a number."""
@@ -133,6 +142,11 @@ class DAG:
         """The weights that say more than a sign."""
         weights = chain(self._arrows.weights.values(), self._links.weights.values())
         return tuple(weight for weight in weights if weight.has_size)
+
+    @property
+    def described(self) -> tuple[str, ...]:
+        """The nodes that have attributes, their marks aside."""
+        return tuple(node for node, stated in self._node_attributes.items() if stated)
 
     def attributes_of(self, node: str) -> dict[str, Any]:
         """What was stated of a node, its marks aside."""

@@ -44,7 +44,8 @@ def numeric_dag(family: Family, theta: Floats) -> DAG:
 
     if family.scaling != "raw":  # a raw family has the stated noises, and any other fits them
         for node, variance in zip(family.nodes, remaining.tolist(), strict=True):
-            nodes[node] |= {"kind": None, "eps": None, "noise_sd": math.sqrt(variance)}
+            nodes[node] |= dict.fromkeys(["kind", "share", "eps"])
+            nodes[node]["noise_sd"] = math.sqrt(variance)
     for node in dag.noisy:
         nodes[node]["reliability"] = dag.reliability(node)[1]
     for parameter, value in zip(family.parameters, theta.tolist(), strict=True):

@@ -7,6 +7,7 @@ from typing import Literal
 from dagovb.errors import DagovbError
 from dagovb.graph.dag import DAG
 from dagovb.graph.structure import Structure
+from dagovb.graph.unmodelled import refuse_unmodelled
 from dagovb.render.phrases import listing
 
 Effect = Literal["total", "direct"]
@@ -29,6 +30,7 @@ class Target:
         """The effect between the nodes that the graph marks."""
         if effect not in ("total", "direct"):
             raise DagovbError(f'effect={effect!r} is unknown. Use "total" or "direct".')
+        refuse_unmodelled(dag)
         treatment = _the_one(dag, "treatment", dag.treatments)
         outcome = _the_one(dag, "outcome", dag.outcomes)
         return cls(treatment, outcome, "mediators" if effect == "direct" else frozenset())
@@ -59,8 +61,8 @@ def _the_one(dag: DAG, role: str, marked: tuple[str, ...]) -> str:
     if len(marked) != 1:
         found = f"{len(marked)} {role}s" if marked else f"no {role}"
         raise DagovbError(
-            f"The graph marks {found}. Choose one with {role}= (on the command line, --{role}): "
-            f"{listing(marked or dag.observed, most=30, last='or')}."
+            f"The graph marks {found}. Choose one with dag.replace({role}=...), or on the command "
+            f"line with --{role}: {listing(marked or dag.observed, most=30, last='or')}."
         )
     for mark, nodes in ("latent", dag.latent), ("selected", dag.selected):
         if marked[0] in nodes:

@@ -7,22 +7,22 @@ from typing import TYPE_CHECKING
 
 from dagovb.graph.weight import Weight
 from dagovb.render.blocks import Answer, Block, Bullets
-from dagovb.render.phrases import capital, given, listing, number, span
+from dagovb.render.phrases import MOST_NAMES, capital, given, listing, number, span
 from dagovb.wording.regression_notes import p_value, sample_notes
 
 if TYPE_CHECKING:
     from dagovb.data.bounds import Bounds, SimpleEstimate
     from dagovb.data.sample.common_sample import Sample
     from dagovb.data.structural.model_fit import FitTest
+    from dagovb.data.structural.path_model import PathModel
     from dagovb.data.structural.what_if import Assumption
     from dagovb.data.study import Study
 
 _MOST_ARROWS = 3
 
 
-def bounds(result: Bounds, *, with_fit: bool = True) -> list[Block]:
-    """Without the fit, it is for a screen on which other tests have rejected the DAG."""
-    first, *rest = _findings(result, with_fit)
+def bounds(result: Bounds) -> list[Block]:
+    first, *rest = _findings(result)
     blocks: list[Block] = [Answer(first), *rest]
     if result.contradicted:
         blocks += _repairs(result)
@@ -30,13 +30,17 @@ def bounds(result: Bounds, *, with_fit: bool = True) -> list[Block]:
         blocks += _rests_on(result)
     return [
         *blocks,
-        *filter(None, [_disagreement(result), study_notes(result.study, result.sample)]),
+        *filter(None, [_disagreement(result), model_notes(result.model)]),
         *_sample(result),
     ]
 
 
-def paragraph(result: Bounds, *, with_fit: bool = True) -> str:
-    held = f", holding {listing(result.study.background)} fixed" if result.study.background else ""
+def paragraph(result: Bounds) -> str:
+    held = (
+        f", holding {listing(result.study.background, most=MOST_NAMES)} fixed"
+        if result.study.background
+        else ""
+    )
     method = (
         f"We computed the values of {result.question} in all linear models that agree with the "
         f"DAG, with its stated signs and sizes, and with the covariances of the {result.n:,} "
@@ -44,15 +48,13 @@ def paragraph(result: Bounds, *, with_fit: bool = True) -> str:
     )
     is_answer = not (result.contradicted or result.is_boundary_solution)
     reasons = [*_ends_rest_on(result), *_arrows(result)[:1]] if is_answer else []
-    return " ".join(
-        filter(None, [method, *_findings(result, with_fit), *reasons, _disagreement(result)])
-    )
+    return " ".join(filter(None, [method, *_findings(result), *reasons, _disagreement(result)]))
 
 
-def _findings(result: Bounds, with_fit: bool = True) -> list[str]:
+def _findings(result: Bounds) -> list[str]:
     """First whether the data object, then the simplest estimate, and then the bounds."""
     simple = [_simple(result, result.simple)] if result.simple else []
-    pressed = [_pressed(limit) for limit in result.pressed]
+    pressed = [_pressed(item) for item in result.pressed]
     if result.contradicted:
         culprit = "the DAG or what is stated of its edges" if pressed else "the DAG"
         verdict = (
@@ -80,7 +82,7 @@ def _findings(result: Bounds, with_fit: bool = True) -> list[str]:
         and math.isclose(result.simple.estimate, result.lower, rel_tol=1e-3)
     )
     whole = [] if is_same else [_range(result, "Using the whole DAG, " if simple else "")]
-    return [*simple, *whole, *([_fit(result)] if with_fit else []), *pressed]
+    return [*simple, *whole, _fit(result), *pressed]
 
 
 def _range(result: Bounds, start: str) -> str:
@@ -122,7 +124,9 @@ def _confidence(result: Bounds, interval: tuple[float, float]) -> str:
 
 
 def fit_test(test: FitTest) -> str:
-    return f"χ²({test.df}) = {number(test.statistic, 3)}, {_p(test.p_value)}"
+    df = ", ".join(f"{df:.1f}".removesuffix(".0") for df in test.f_df)
+    used = f"F({df}) = {number(test.statistic, 3)}, {_p(test.p_value)}"
+    return f"{used}; unscaled χ²({test.df}) = {number(test.chi_squared, 3)}"
 
 
 def _p(value: float) -> str:
@@ -131,6 +135,8 @@ def _p(value: float) -> str:
 
 
 def _fit(result: Bounds) -> str:
+    if not result.model_fit.is_exact and not result.test.df:
+        return "The DAG could fit other covariances as well as these, so this is no test of it."
     if not result.model_fit.is_exact:
         return f"The data do not contradict the DAG ({fit_test(result.test)})."
     if result.test.df:
@@ -138,22 +144,33 @@ def _fit(result: Bounds) -> str:
     return "The DAG fits exactly, but it has enough unknowns to fit most data, so that is no test."
 
 
-def _pressed(limit: Assumption) -> str:
+def _pressed(item: Assumption) -> str:
     return (
-        f"The data press against the statement that {_limit(limit)}. Without it, the effect would "
-        f"be {span(limit.lower, limit.upper)}."
+        f"The data press against the statement that {limit(item)}. Without it, the effect would "
+        f"be {span(item.lower, item.upper)}."
     )
 
 
-def _limit(limit: Assumption) -> str:
+def limit(item: Assumption) -> str:
     """Such as "u → x is at most 0.5 standard deviations"."""
-    stated, value = Weight.of(limit.stated), limit.value or 0.0
-    subject = " ".join(limit.edge) if limit.edge[1:] else f"the reliability of {limit.edge[0]}"
+    stated, value = Weight.of(item.stated), item.value or 0.0
+    subject = " ".join(item.edge) if item.edge[1:] else f"the reliability of {item.edge[0]}"
     is_low = abs(value - stated.low) <= abs(value - stated.high)
     if not value and stated.low < stated.high:
         return f"{subject} is not {'negative' if is_low else 'positive'}"
     side = "" if stated.low == stated.high else "at least " if is_low else "at most "
     return f"{subject} is {side}{number(value)}{' (standardised)' if stated.standardised else ''}"
+
+
+def limits_of(result: Bounds) -> list[str]:
+    """The stated limits that hold the ends, or that the data press against."""
+    if result.is_boundary_solution:
+        return [*map(_pressed, result.pressed)]
+    return (
+        _ends_rest_on(result)
+        if result.is_reportable
+        else ["The links that should pin it down are faint."]
+    )
 
 
 def _rests_on(result: Bounds) -> list[Block]:
@@ -165,10 +182,12 @@ def _ends_rest_on(result: Bounds) -> list[str]:
     lines = []
     for end in ["lower"] if result.is_point else ["lower", "upper"]:
         own = [
-            item for item in result.rests_on if item.end == end or (result.is_point and item.end)
+            item
+            for item in result.binding_limits
+            if item.end == end or (result.is_point and item.end)
         ]
         name = "estimate" if result.is_point else f"{end} bound"
-        if limits := list(dict.fromkeys(_limit(item) for item in own if item.kind == "limit")):
+        if limits := list(dict.fromkeys(limit(item) for item in own if item.kind == "limit")):
             lines.append(f"The {name} assumes that {listing(limits)}.")
         if noises := [item.edge[0] for item in own if item.kind == "noise"]:
             lines.append(
@@ -194,7 +213,7 @@ def _arrow(item: Assumption) -> str:
 def _repairs(result: Bounds) -> list[Block]:
     restoring, lead = result.restoring, "Any one of these arrows would restore the fit:"
     if not restoring:
-        if any((limit.p_value or 0) >= result.alpha for limit in result.pressed):
+        if any((item.p_value or 0) >= result.alpha for item in result.pressed):
             return []
         lead = "None of the arrows that were tried restores the fit alone. These help most:"
     alike: dict[tuple[str, str], list[str]] = {}
@@ -220,10 +239,23 @@ def _disagreement(result: Bounds) -> str:
     )
 
 
+def model_notes(model: PathModel) -> str:
+    return " ".join([study_notes(model.study, model.sample), *curvature_notes(model)])
+
+
+def curvature_notes(model: PathModel) -> list[str]:
+    return [
+        f"The {what} allows for {listing([' '.join(edge) for edge in edges], most=4)}, which the "
+        "curve of a binary variable's probability can mimic."
+        for what, edges in (("fit", model.added), ("test", model.excused))
+        if edges
+    ]
+
+
 def study_notes(study: Study, sample: Sample) -> str:
     sentences = ["This assumes that effects are linear, and the same for everyone."]
     if study.background:
-        sentences.append(f"Held fixed throughout: {listing(study.background)}.")
+        sentences.append(f"Held fixed throughout: {listing(study.background, most=MOST_NAMES)}.")
     if unordered := study.unordered - study.set_aside:
         sentences.append(f"No sign is imposed for {listing(unordered)}, for lack of an order.")
     if absent := study.nodes.absent:
@@ -240,7 +272,7 @@ def study_notes(study: Study, sample: Sample) -> str:
     if sample.missing:
         sentences.append("It also assumes that the dropped rows are like the rest.")
     if sample.se in ("HC2", "HC3"):
-        sentences.append(f"The fit of the whole DAG has no {sample.se} errors, and uses HC1.")
+        sentences.append(f"A search over models has no {sample.se} errors, and uses HC1.")
     return " ".join(sentences)
 
 

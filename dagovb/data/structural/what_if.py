@@ -16,7 +16,7 @@ from dagovb.errors import DagovbError
 from dagovb.graph.weight import Weight
 from dagovb.model.extremes import End, Extremes
 from dagovb.model.family import LEAST_NOISE, Parameter
-from dagovb.model.problem import EffectOf, Observed, Point, Problem, SizeOf
+from dagovb.model.problem import EffectOf, Point, Problem, SizeOf
 
 _COARSE = 1e-3  # standard deviations
 _MOST_ARROWS, _MOST_REPAIRS = 5, 16
@@ -102,17 +102,22 @@ class WhatIf:
             self._assumption("missing arrow", p, self._widened(p, thorough=True)) for p in widest
         ]
 
-    def active_constraints(self) -> Iterator[Assumption]:
-        """The stated limits without which the data would be fitted better, each with that refit."""
+    def active_constraints(self, *, with_exact: bool) -> Iterator[Assumption]:
+        """The stated limits without which the data would be fitted better, each with that refit.
+
+        No sample matches an exact size, so `with_exact` is for when the test has rejected.
+        """
         if self.fit.is_exact:
             return
         for parameter, value in self._at_limits(End(0, self.fit.point.theta)):
+            if parameter.low == parameter.high and not with_exact:
+                continue
             refit = (
                 self.fit.relaxed(parameter.unlimited()) if parameter.kind != "noise" else self.fit
             )
             if (self.fit.discrepancy - refit.discrepancy) * self.fit.covariances.n > 0.01:
                 limit = self._limit(parameter, value, refit.ends(self.effect))
-                yield limit._replace(p_value=refit.test.p_value)
+                yield limit._replace(p_value=self._p_value(parameter.unlimited(), refit))
 
     def repairs(self) -> list[Assumption]:
         """The missing arrows that would improve the fit most, each with its refit."""
@@ -121,8 +126,8 @@ class WhatIf:
             return []
         # A score test for every arrow at once picks the few that are worth fitting.
         family = replace(fit.family, parameters=(*fit.family.parameters, *arrows))
-        observed = Observed(fit.observed.places, fit.covariances.matrix, fit.observed.matrix)
-        point = Point(Problem(family, observed), np.append(fit.point.theta, np.zeros(len(arrows))))
+        theta = np.append(fit.point.theta, np.zeros(len(arrows)))
+        point = Point(Problem(family, fit.actual), theta)
         jacobian, inside = (
             point.jacobian(),
             (family.low < point.theta) & (point.theta < family.high),
@@ -139,7 +144,7 @@ class WhatIf:
         }
         return [
             self._assumption("missing arrow", arrow, refit.ends(self.effect))._replace(
-                p_value=refit.test.p_value
+                p_value=self._p_value(arrow, refit)
             )
             for arrow, refit in sorted(
                 refits.items(), key=lambda item: round(item[1].discrepancy, 7)
@@ -191,6 +196,11 @@ class WhatIf:
         tipping = None if tipping is None else self.model.stated(stated, tipping)
         return Profile(_edge(stated), stated.standardised, limits, sizes, lower, upper, tipping)
 
+    def _p_value(self, parameter: Parameter, refit: ModelFit) -> float:
+        """That of the DAG with this parameter, whose fit is `refit`."""
+        tested = self.model.tested.fit.relaxed(parameter) if self.model.excused else refit
+        return tested.test.p_value
+
     def _parameter(self, edge: object) -> Parameter:
         family = self.fit.family
         by_name = {p.key: p for p in family.parameters}
@@ -205,9 +215,11 @@ class WhatIf:
             )
         a, b = edge
         self.model.study.stated.known(edge)
-        for name in ("edge", (a, b)), ("link", (a, b)), ("link", (b, a)):
-            if name in by_name:
-                return by_name[name]
+        keys = ("edge", (a, b)), ("link", (a, b)), ("link", (b, a))
+        if joining := [by_name[key] for key in keys if key in by_name]:
+            # Of an arrow and a link, take the one with a size. The effect's own arrow has none.
+            is_effect = (a, b) == (family.dag.treatment, family.dag.outcome)
+            return max(reversed(joining) if is_effect else joining, key=lambda p: p.stated.has_size)
         raise DagovbError(
             f"The DAG has no edge {a} → {b} between single columns or latent nodes. Add it first."
         )
