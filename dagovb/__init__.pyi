@@ -4,6 +4,7 @@ from .bias.bracket import Bracket as Bracket, bracket as bracket
 from .bias.change import Change as Change, predict_change as predict_change
 from .bias.prediction import Prediction as Prediction, predict_bias as predict_bias
 from .data.balance import Balance as Balance, balance as balance
+from .data.bounds import Bounds as Bounds, bounds as bounds
 from .data.estimate import estimate as estimate
 from .data.estimate_result import Estimate as Estimate, TwoStage as TwoStage
 from .data.fit_edges import FittedEdges as FittedEdges, fit_edges as fit_edges
@@ -16,7 +17,6 @@ from .data.ovb_formula import (
     OvbProduct as OvbProduct,
     ovb_formula as ovb_formula,
 )
-from .data.routes.bounds import Bounds as Bounds, bounds as bounds
 from .data.routes.route import Route as Route
 from .data.sensitivity import Sensitivity as Sensitivity, sensitivity as sensitivity
 from .diagram.drawing import Diagram as Diagram, draw as draw

@@ -30,9 +30,9 @@ from dagovb.simulation.verification import Verification, verify_prediction
 if TYPE_CHECKING:
     import pandas as pd
 
+    from dagovb.data.bounds import Bounds
     from dagovb.data.estimate_result import Estimate
     from dagovb.data.local_tests import LocalTests
-    from dagovb.data.routes.bounds import Bounds
 
 Part = TypeVar("Part")
 
@@ -196,7 +196,7 @@ class Analysis(Result):
             return None
         if fitted.scale != "difference" or fitted.base is not None:
             return None
-        from dagovb.data.routes.bounds import Bounds
+        from dagovb.data.bounds import Bounds
 
         return _or_why_not(Bounds.of, fitted.study)
 

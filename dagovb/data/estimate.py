@@ -127,7 +127,8 @@ def by_instrument(study: Study, instrument: Names) -> TwoStage:
     held = [v for v in controls if v not in dag.selected]
     sample = study.sample_of([*named, *held])
     study.refuse_labelled_ends(sample)
-    ratio = two_stage(sample, outcome, treatment, terms, [*study.terms(held), *study.background])
+    columns = [sample[term] for term in terms]
+    ratio = two_stage(sample, outcome, treatment, columns, [*study.terms(held), *study.background])
     # Signs mean nothing on a node that is unordered or has several columns.
     seen = None if question.vectors else "+" if ratio.combined.first_stage.estimate > 0 else "-"
     bias = instrument_bias(question, named, controls, seen)

@@ -21,7 +21,6 @@ SUFFIXES = (
     ".sas7bdat", ".xpt", ".rds", ".rdata", ".rda",
 )  # fmt: skip
 SENT = "sent/"  # stands before the name of a file that the page sent, and of no file in the folder
-MOST_BYTES_SENT = 100_000_000
 
 _READINGS = count(1)
 
@@ -44,7 +43,7 @@ class Inbox:
     def receive(self, name: str, start: int, part: bytes, size: int) -> None:
         """A request holds only so much, so a file of `size` bytes comes in parts."""
         cure = "Put the file in the editor's folder, and open it from there."
-        limits.refuse_above(MOST_BYTES_SENT, size, "bytes to send", cure)
+        limits.refuse_above(limits.BYTES_SENT, size, "bytes to send", cure)
         if start == 0:
             self._arriving = {name: bytearray()}
         content = self._arriving.get(name)

@@ -14,7 +14,7 @@ from dagovb.render.phrases import capital
 from dagovb.result import above
 
 if TYPE_CHECKING:
-    from dagovb.data.routes.bounds import Bounds
+    from dagovb.data.bounds import Bounds
 
 
 def forest(result: Bounds, ax: Axes | None) -> Axes:

@@ -12,13 +12,13 @@ from dagovb.render import palette
 from dagovb.render.phrases import number
 
 if TYPE_CHECKING:
-    from dagovb.data.bounds import Bounds
+    from dagovb.data.structural.identified_set import IdentifiedSet
     from dagovb.data.structural.what_if import Profile
 
 
-def profile(result: Bounds, found: Profile, ax: Axes | None) -> Axes:
+def profile(result: IdentifiedSet, found: Profile, ax: Axes | None) -> Axes:
     ax, sizes, ends = canvas(ax), found.sizes, np.array([found.lower, found.upper])
-    # Bounds fly off at the edge of what is possible, so the typical ones set the scale.
+    # IdentifiedSet fly off at the edge of what is possible, so the typical ones set the scale.
     finite = abs(ends[np.isfinite(ends)])
     reach = 4 * np.median(finite) if finite.size and finite.any() else 1
     shown = np.append(ends.clip(-reach, reach), 0)

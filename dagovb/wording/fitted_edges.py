@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from dagovb.render.blocks import Answer, Block, Bullets, Table
 from dagovb.render.phrases import count, listing, number
-from dagovb.wording.effect_bounds import fit_test, model_notes
+from dagovb.wording.identified_sets import fit_test, model_notes
 from dagovb.wording.regression_notes import error_cell, sample_notes
 
 if TYPE_CHECKING:

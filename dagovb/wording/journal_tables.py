@@ -24,8 +24,8 @@ if TYPE_CHECKING:
     from dagovb.data.ladder import Ladder
     from dagovb.data.ols.regression import Regression
     from dagovb.data.ovb import Decomposition
-    from dagovb.data.routes.bounds import Bounds as Routes
     from dagovb.data.sample.common_sample import Sample
+    from dagovb.data.structural.identified_set import IdentifiedSet
 
 _STARS = {"*": 0.1, "**": 0.05, "***": 0.01}
 _MOST_DECIMALS = 6  # beyond these, numbers are given in scientific notation
@@ -232,7 +232,7 @@ def balance(result: Balance, style: TableStyle) -> Table:
     return style.build(columns, {"Observations": sizes}, f"{note} {errors}")
 
 
-def bounds(result: Bounds, style: TableStyle) -> Table:
+def bounds(result: IdentifiedSet, style: TableStyle) -> Table:
     """It leaves out what the printed result does not give as an answer either."""
     confidence, rows = f"{100 * (1 - result.alpha):g}% confidence interval", {}
     target = result.question.target
@@ -263,7 +263,7 @@ def bounds(result: Bounds, style: TableStyle) -> Table:
     return style.build(columns, footer, note)
 
 
-def routes(result: Routes, style: TableStyle) -> Table:
+def routes(result: Bounds, style: TableStyle) -> Table:
     if result.whole_dag_alone:
         return bounds(result.whole_dag, style)
     if not (kept := [route for route in result.routes if not route.rejected]):

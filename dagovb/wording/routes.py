@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 
 from dagovb.render.blocks import Answer, Block, Bullets, Table
 from dagovb.render.phrases import capital, given, listing, number, span
-from dagovb.wording import effect_bounds
+from dagovb.wording import identified_sets
 from dagovb.wording.regression_notes import sample_notes
 
 if TYPE_CHECKING:
-    from dagovb.data.routes.bounds import Bounds
+    from dagovb.data.bounds import Bounds
     from dagovb.data.routes.route import Route
     from dagovb.data.routes.wanted import Wanted
 
@@ -19,7 +19,7 @@ _SIGNS: dict[object, str] = {"+": "positive", "-": "negative", "0": "zero"}
 
 def bounds(result: Bounds) -> list[Block]:
     if result.whole_dag_alone:
-        return effect_bounds.bounds(result.whole_dag)
+        return identified_sets.bounds(result.whole_dag)
     first, *rest = _findings(result)
     blocks: list[Block] = [Answer(first), *rest]
     if len(result.routes) > 1 or (result.routes and not result.route):
@@ -119,7 +119,7 @@ def _findings(result: Bounds) -> list[str]:
         return [answer, *([f"That is by {name(leader)}."] if result.routes[1:] else [])]
     source = f"That is by {name(leader)}." if leader.is_finite else "Those are the tightest ends."
     routes = f"The {len(informative)} routes that limit the effect"
-    return [answer, f"{source} {routes} do not contradict each other."]
+    return [answer, f"{source} {routes} are consistent with each other."]
 
 
 def _cells(route: Route) -> list[str]:
@@ -151,9 +151,9 @@ def _rejection(route: Route) -> str:
     start = f"The route by {name(route)} is rejected: {route.rejected}"
     if route.fit is None:
         return f"{start}."
-    limits = listing(map(effect_bounds.limit, route.fit.pressed))
+    limits = listing(map(identified_sets.limit, route.fit.pressed))
     fault = f" They go against the statement that {limits}." if limits else ""
-    return f"{start} ({effect_bounds.fit_test(route.fit.test)}).{fault}"
+    return f"{start} ({identified_sets.fit_test(route.fit.test)}).{fault}"
 
 
 def _rests_on(route: Route, result: Bounds) -> str:
@@ -194,11 +194,11 @@ def _rests_on(route: Route, result: Bounds) -> str:
             return f"{capital(controls)}, the open paths must be those drawn, with their signs."
     assert route.fit is not None
     if route.kind == "whole DAG":
-        test = f" ({effect_bounds.fit_test(route.fit.test)})" if route.fit.test.df else ""
+        test = f" ({identified_sets.fit_test(route.fit.test)})" if route.fit.test.df else ""
         return f"The whole DAG must be right in every arrow that it lacks{test}."
-    limits = effect_bounds.limits_of(route.fit) if _has_sizes(route) else []
+    limits = identified_sets.limits_of(route.fit) if _has_sizes(route) else []
     return " ".join(
-        [_structure(route, result), *limits, *effect_bounds.curvature_notes(route.fit.model)]
+        [_structure(route, result), *limits, *identified_sets.curvature_notes(route.fit.model)]
     )
 
 
@@ -234,7 +234,7 @@ def _wanted(found: Wanted, result: Bounds) -> str:
 def _assumptions(result: Bounds) -> str:
     is_standardised = result.sample.published and result.study.has_unit_variances
     units = " The table's variances are 1, so effects are in standard deviations."
-    return effect_bounds.study_notes(result.study, result.sample) + units * bool(is_standardised)
+    return identified_sets.study_notes(result.study, result.sample) + units * bool(is_standardised)
 
 
 def _level(result: Bounds) -> str:

@@ -243,6 +243,17 @@ def test_the_simple_estimate_beside_the_bounds_is_the_estimate(asked, study):
         assert simple.estimate == pytest.approx(estimate.estimate, rel=1e-9)
 
 
+def test_a_closed_form_among_the_routes_is_the_estimate(asked, study):
+    for route in asked.bounds.routes if isinstance(asked.bounds, dv.Bounds) else ():
+        if route.kind in ("controls", "instrument") and not route.rejected:
+            rows = study.data[asked.bounds.sample.usable]
+            how = {"instrument": route.via} if route.kind == "instrument" else {"method": "ols"}
+            options = {"effect": study.effect, **how, **study.options}
+            estimate = dv.estimate(study.dag, rows, route.controls, **options)
+            assert route.lower == pytest.approx(estimate.estimate, rel=1e-9)
+            assert route.interval == pytest.approx(estimate.interval, rel=1e-9)
+
+
 def test_only_a_verdict_that_ties_the_number_to_the_effect_has_an_interval(asked, study):
     estimate = asked.estimate
     if estimate.verdict in ("approximate", "biased", "contradicted", "unidentified"):

@@ -97,7 +97,7 @@ def test_the_simple_estimate_beside_the_bounds_is_the_estimate(text, instrument)
 
 def test_bounds_accept_the_rows_simulated_from_a_latent_node_with_raw_sizes():
     dag = graph("u [latent]  family -> {u x} [0.8]  u -> {x y} [0.5]  x -> y [1]")
-    found = dv.bounds(dag, dv.simulate(dag, 20_000))
+    found = dv.bounds(dag, dv.simulate(dag, 20_000), route="whole DAG")
     assert not found.contradicted
     assert found.interval[0] < 1 < found.interval[1]
     assert (found.lower, found.upper) == pytest.approx((1, 1), abs=0.03)

@@ -105,7 +105,7 @@ def test_every_function_gives_what_it_would_with_dummies(monkeypatch):
     )
 
     def numbers():
-        bounds = dv.bounds(small, DATA, background=ALL[1:], **options)
+        bounds = dv.bounds(small, DATA, background=ALL[1:], route="whole DAG", **options)
         doubt = dv.sensitivity(DATA, "y", "d", ALL, benchmark="firm", multiples=0.1, **options)
         return np.hstack([
             dv.ladder(DATA, "y", "d", ALL, **options).ses,

@@ -240,3 +240,21 @@ def test_what_is_stated_of_the_effect_is_compared_with_the_answer():
     for stated, opposed in ("-", "-"), ("2..3", "2..3"), ("0.5..2", None), ("+", None):
         assert dv.bounds(graph(f"x -> y [{stated}]"), rows).opposed == opposed
     assert "gives the effect as negative" in words(dv.bounds(graph("x -> y [-]"), rows))
+
+
+def proxied(count, loading, seed):
+    random = np.random.default_rng(seed)
+    u, x, y = random.normal(size=(3, 500))
+    rows = pd.DataFrame(loading * u[:, None] + random.normal(size=(500, count))).add_prefix("p")
+    dag = graph(f"u [latent]  u -> {{x y {' '.join(rows)}}}  x -> y")
+    return dv.bounds(dag, rows.assign(x=u + x, y=u + y), route="proxies").interval
+
+
+def test_one_of_many_useless_proxies_does_not_lead_by_luck():
+    intervals = [proxied(8, 0, seed) for seed in range(20)]
+    assert sum(low < 0 < high for low, high in intervals) >= 18
+
+
+def test_more_good_proxies_give_a_narrower_interval():
+    five, twenty = (np.mean([np.ptp(proxied(k, 1, seed)) for seed in range(2)]) for k in (5, 20))
+    assert twenty < five

@@ -105,9 +105,11 @@ def test_an_estimate_that_claims_nothing_rests_on_nothing():
 def test_a_root_with_missing_values_may_still_be_correlated_with_the_others(missing):
     rows = dv.simulate(graph("u [latent]  c -> k -> x [1]  c -> y [2]  u -> {x y} [0.3]"), 3000)
     rows["c"] = rows.c.mask(np.arange(3000) < 3000 * missing)
-    found = dv.bounds(graph("u [latent]  u -> {x y} [std=0.05..0.3]  k -> x -> y  c -> y"), rows)
-    assert not found.contradicted
-    assert found.interval[0] < 0 < found.interval[1]
+    dag = graph("u [latent]  u -> {x y} [std=0.05..0.3]  k -> x -> y  c -> y")
+    assert not dv.bounds(dag, rows, route="whole DAG").contradicted
+    for route in "whole DAG", None:
+        low, high = dv.bounds(dag, rows, route=route).interval
+        assert low < 0 < high
 
 
 def test_an_outcome_without_a_column_is_named():

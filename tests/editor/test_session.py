@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 import dagovb as dv
+from dagovb import limits
 from dagovb.editor import data_sets
 from dagovb.editor.rewriting import graph_in
 from dagovb.editor.saving import GraphFile
@@ -292,7 +293,7 @@ def test_only_plain_graph_and_data_files_in_the_folder_are_listed_and_opened(nam
 @pytest.mark.parametrize(
     ("changes", "complaint"),
     [
-        ({"size": data_sets.MOST_BYTES_SENT + 1}, "Too many bytes"),
+        ({"size": limits.BYTES_SENT + 1}, "Too many bytes"),
         ({"size": 3}, "did not arrive whole"),
         ({"start": 8, "size": 16}, "did not arrive whole"),
         ({"name": "../run.py"}, "Can't open ../run.py as data"),

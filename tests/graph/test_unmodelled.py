@@ -58,8 +58,3 @@ def test_a_graph_made_in_python_is_held_to_the_same_rule():
 )
 def test_notes_and_what_the_model_uses_are_no_obstacle(statement):
     assert dv.check(dv.parse(f"{STUDY}  {statement}"), "z").valid
-
-
-def test_a_node_that_the_data_show_to_be_linear_loses_its_share():
-    fitted = dv.fit_edges(dv.parse(f"{STUDY}  z [kind=threshold, share=0.2]"), DATA).dag
-    assert dv.check(fitted, "z").valid

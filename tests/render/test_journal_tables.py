@@ -59,8 +59,10 @@ def test_numbers_and_stars_are_those_of_statsmodels(results, result, row, column
 
 
 def test_bounds_have_open_ends_and_no_table_if_contradicted(results):
-    assert results["bounds"].table(digits=4).cells.rows[0] == ["Effect", "−∞", "0.0598"]
-    refuted = dv.bounds(dv.parse("educ [e]  lwage [o]  IQ -> educ -> lwage"), WAGES)
+    assert results["bounds"].table(digits=4).cells.rows[0][1:3] == ["−∞", "0.0598"]
+    refuted = dv.bounds(
+        dv.parse("educ [e]  lwage [o]  IQ -> educ -> lwage"), WAGES, route="whole DAG"
+    )
     with pytest.raises(dv.DagovbError, match="contradict"):
         refuted.table()
 

@@ -169,11 +169,13 @@ def test_a_picture_with_other_controls_than_the_answer_says_so():
     assert (caption in unnamed, caption in named) == (True, False)
 
 
-def test_a_regression_after_contradicted_bounds_is_conditional_on_the_dag():
+def test_routes_that_clash_lead_the_report_and_its_paragraph():
     drawn = dv.parse(
         "u [latent]  u -> {x y} [+]  z -> x -> y [+]  w -> x", treatment="x", outcome="y"
     )
     data = dv.simulate(drawn.with_edge("w", "y", 1.0), 2000)
     page = dv.report(drawn, data=data, simulation=False).to_markdown()
-    assert "By regression alone, if the DAG were right" in page
-    assert not any(claim in page for claim in ("do not contradict", "In a paragraph"))
+    opening, paragraph = page.split("In a paragraph")
+    assert opening.index("disagree") < opening.index("By regression alone")
+    assert "disagree" in paragraph
+    assert "do not contradict" not in page

@@ -110,7 +110,7 @@ def _strata(sample: Sample, column: Variable, controls: Sequence[Variable]) -> l
 
     A probability is curved in its causes. Two such columns would share what a line misses of that.
     """
-    bands = min(_MOST_GROUPS, sample.n // _ROWS_PER_STRATUM)
+    bands = min(math.isqrt(sample.n), sample.n // _ROWS_PER_STRATUM)
     if bands < 2 or not controls or not column.is_binary:
         return []
     high = Variable(column.name, column.values == column.values.max())

@@ -110,15 +110,19 @@ class InstrumentRatio(PointEstimate):
 
 
 def two_stage(
-    sample: Sample, outcome: str, treatment: str, instruments: Sequence[str], controls: list[str]
+    sample: Sample,
+    outcome: str,
+    treatment: str,
+    instruments: Sequence[Variable],
+    controls: list[str],
 ) -> InstrumentRatio:
     if sample.se in ("HC2", "HC3"):
         raise DagovbError(
             f"Two-stage least squares has no {sample.se} standard error. Leave out se=."
         )
-    names, width = listing(map(repr, instruments)), sum(sample[z].width for z in instruments)
+    names, width = listing(repr(z.name) for z in instruments), sum(z.width for z in instruments)
     limits.refuse_above(limits.INSTRUMENTS, width, "columns of instruments", "Merge some levels.")
-    columns = [column for name in instruments for column in sample[name].dummies()]
+    columns = [column for z in instruments for column in z.dummies()]
     if width > 1 and width >= (sample.cluster_count or sample.n) - 1:
         raise DagovbError(
             f"There are too few clusters or rows to test {width} instruments. Use fewer."
@@ -133,12 +137,14 @@ def two_stage(
         return Stages(reduced_form, first_stage, tuple(columns))
 
     try:
-        if not all(sample[name].width for name in instruments):
+        if not all(z.width for z in instruments):
             raise CollinearTreatment
         combined = stages = stages_on(columns)
         if width > 1:
             predicted = sum(stages.first_stage.slopes(z) * sample.centred(z) for z in columns)
-            combined = stages_on([Variable(listing(instruments), np.asarray(predicted))])
+            combined = stages_on(
+                [Variable(listing(z.name for z in instruments), np.asarray(predicted))]
+            )
     except CollinearTreatment:
         culprit = (
             f"one of the instruments {names}" if instruments[1:] else f"the instrument {names}"

@@ -3,10 +3,10 @@
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import get_args
 
 from dagovb import limits
-from dagovb.data.bounds import Bounds as IdentifiedSet
 from dagovb.data.estimate import by_adjustment
 from dagovb.data.routes.front_door import by_front_door
 from dagovb.data.routes.instruments import by_instruments
@@ -14,6 +14,7 @@ from dagovb.data.routes.proxies import by_proxies
 from dagovb.data.routes.regressions import by_benchmark, by_controls, by_signs
 from dagovb.data.routes.route import Kind, Route, Start
 from dagovb.data.routes.searches import by_sizes, by_whole_dag
+from dagovb.data.structural.identified_set import IdentifiedSet
 from dagovb.data.structural.path_model import refuse_selection, refuse_unusable_sizes
 from dagovb.data.study import Study
 from dagovb.errors import DagovbError
@@ -54,7 +55,7 @@ def routes_of(
         "signs": by_signs,
     }
     if only:
-        return list(finders[only](start))
+        return _with_faint_marked(list(finders[only](start)))
     if valid := list(by_controls(start)):
         return [*valid, *benchmarked]
     found = [
@@ -64,6 +65,7 @@ def routes_of(
         *by_proxies(start),
         *by_front_door(start),
     ]
+    found = _with_faint_marked(found)
     if any(route.is_finite for route in found):
         return found
     signs = [route for route in by_signs(start) if route.rejected or _adds_an_end(route, found)]
@@ -71,6 +73,20 @@ def routes_of(
         whole = by_whole_dag(IdentifiedSet.of(start.study))
         found += [whole] * (whole.is_finite or _adds_an_end(whole, [*found, *signs]))
     return [*found, *signs]
+
+
+def _with_faint_marked(routes: list[Route]) -> list[Route]:
+    """Of K useless instruments or proxies, one has a finite interval about K × alpha of the time.
+
+    That interval is often wrong. So such a route counts only if it is finite at alpha / K too.
+    """
+    linked = [
+        route for route in routes if route.kind in ("instrument", "proxies") and not route.rejected
+    ]
+    faint = [
+        route for route in linked if math.isinf(route.interval_at(route.alpha / len(linked))[0])
+    ]
+    return [replace(route, is_faint=True) if route in faint else route for route in routes]
 
 
 def _adds_an_end(route: Route, others: Sequence[Route]) -> bool:

@@ -16,12 +16,14 @@ from dagovb.data.ols.regression import Specification, regress_all
 from dagovb.data.ols.two_stage import InstrumentRatio, Stages, two_stage
 from dagovb.data.routes.route import WHOLE_LINE, Route, Span, Start
 from dagovb.data.sample.inference import Derived
+from dagovb.data.sample.variables import Variable
 from dagovb.data.structural.whole_units import proxies_of
 from dagovb.errors import DagovbError
 from dagovb.reasoning.missing_arrows import MissingArrow
 from dagovb.reasoning.separators import is_valid, minimal_set
 
 _GRID = 101
+_MOST_INSTRUMENTS = 3
 
 
 def by_proxies(start: Start) -> Iterator[Route]:
@@ -56,7 +58,7 @@ def _route(
         start.terms(controls),
     )
     try:
-        gamma = two_stage(sample, outcome, proxy, study.terms(others), [treatment, *held])
+        gamma = two_stage(sample, outcome, proxy, _instruments(start, others), [treatment, *held])
     except DagovbError:  # as when the proxies are unrelated
         return
     on_outcome, on_proxy = regress_all(
@@ -91,6 +93,17 @@ def _route(
         if is_rejected
         else route
     )
+
+
+def _instruments(start: Start, proxies: list[str]) -> list[Variable]:
+    """Many become their first principal component, since each restriction widens the interval."""
+    sample = start.sample
+    columns = [column for term in start.study.terms(proxies) for column in sample[term].dummies()]
+    if len(columns) <= _MOST_INSTRUMENTS:
+        return columns
+    rows = np.array([sample.centred(column) for column in columns])
+    rows /= rows.std(axis=1, keepdims=True).clip(1e-300)
+    return [Variable("the other proxies", np.linalg.eigh(rows @ rows.T)[1][:, -1] @ rows)]
 
 
 def _interval(

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
-from dagovb.data.bounds import Bounds as IdentifiedSet
 from dagovb.data.sample.common_sample import Sample
 from dagovb.data.sample.inference import PointEstimate
+from dagovb.data.structural.identified_set import IdentifiedSet
 from dagovb.data.structural.what_if import Assumption
 from dagovb.data.study import Study
 from dagovb.reasoning.missing_arrows import MissingArrow
@@ -27,7 +27,8 @@ class Route(Result):
     """By way of the nodes `via`, with `controls` held fixed, the effect is from `lower` to `upper`.
 
     `se` is that of a point. A route that the data have `rejected` has the cause there, and no
-    numbers. One that comes from a search has its `fit`, and a benchmark has its `multiple`.
+    numbers. One that comes from a search has its `fit`, and a benchmark has its `multiple`. One
+    that `is_faint` has links so weak that its interval may be finite only by luck.
     """
 
     kind: Kind
@@ -42,6 +43,7 @@ class Route(Result):
     rejected: str = field(default="", kw_only=True)
     fit: IdentifiedSet | None = field(default=None, kw_only=True)
     multiple: float | None = field(default=None, kw_only=True)
+    is_faint: bool = field(default=False, kw_only=True)
 
     words = "routes:route"
     facts = ("kind", "via", "controls", "lower", "upper", "se", "interval", "rejected", "multiple")
@@ -58,11 +60,11 @@ class Route(Result):
 
     @property
     def is_finite(self) -> bool:
-        return all(map(math.isfinite, self.interval))
+        return not self.is_faint and all(map(math.isfinite, self.interval))
 
     @property
     def is_informative(self) -> bool:
-        return any(map(math.isfinite, self.interval))
+        return not self.is_faint and any(map(math.isfinite, self.interval))
 
     @property
     def has_estimate(self) -> bool:

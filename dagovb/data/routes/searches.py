@@ -3,9 +3,9 @@
 import math
 from collections.abc import Iterator
 
-from dagovb.data.bounds import Bounds as IdentifiedSet
 from dagovb.data.routes.relaxed import Relaxed
 from dagovb.data.routes.route import Route, Start
+from dagovb.data.structural.identified_set import IdentifiedSet
 from dagovb.data.structural.what_if import Assumption
 from dagovb.reasoning.missing_arrows import MissingArrow
 

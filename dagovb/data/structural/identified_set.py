@@ -1,4 +1,4 @@
-"""The effects that remain possible, given the DAG, its signs and sizes, and the data."""
+"""The effects of all the models on one graph that obey its signs and sizes, and fit the data."""
 
 from __future__ import annotations
 
@@ -52,7 +52,7 @@ class Disagreement(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Bounds(SampleResult, Tabulated):
+class IdentifiedSet(SampleResult, Tabulated):
     """The effect lies from `lower` to `upper` in every model that fits the statements and the data.
 
     If none reproduces the data's covariances exactly, these are the bounds at the nearest
@@ -64,7 +64,7 @@ class Bounds(SampleResult, Tabulated):
     model_fit: ModelFit
     ends: tuple[End, End]
 
-    words = "effect_bounds:bounds"
+    words = "identified_sets:bounds"
     tabulation = "bounds"
     facts = (
         "lower", "upper", "interval", "alpha", "contradicted", "p_value", "test", "pressed",
@@ -73,7 +73,7 @@ class Bounds(SampleResult, Tabulated):
     )  # fmt: skip
 
     @classmethod
-    def of(cls, study: Study) -> Bounds:
+    def of(cls, study: Study) -> IdentifiedSet:
         model = PathModel.of(study)
         fit = model.fit
         return cls(
@@ -239,7 +239,7 @@ class Bounds(SampleResult, Tabulated):
     @property
     def paragraph(self) -> str:
         """The bounds, what they rest on and the test of the DAG, for a paper."""
-        return str(above("wording.effect_bounds:paragraph")(self))
+        return str(above("wording.identified_sets:paragraph")(self))
 
     def tipping_point(self, edge: str | tuple[str, ...]) -> float | None:
         """The size of an edge, or the reliability of a node, at which no effect becomes possible.

@@ -12,12 +12,12 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from dagovb.bias.equations import sign_of_effect
-from dagovb.data.bounds import Bounds as IdentifiedSet, Disagreement, SimpleEstimate
 from dagovb.data.matching.node_columns import Columns
 from dagovb.data.routes.finding import as_kind, routes_of
 from dagovb.data.routes.route import WHOLE_LINE, Kind, Route, Span, Start
 from dagovb.data.routes.wanted import Wanted, wanted
 from dagovb.data.sample.common_sample import Sample, SampleResult
+from dagovb.data.structural.identified_set import Disagreement, IdentifiedSet, SimpleEstimate
 from dagovb.data.structural.model_fit import FitTest
 from dagovb.data.structural.what_if import Assumption
 from dagovb.data.study import Study

@@ -11,8 +11,8 @@ from dagovb.render.phrases import MOST_NAMES, capital, given, listing, number, s
 from dagovb.wording.regression_notes import p_value, sample_notes
 
 if TYPE_CHECKING:
-    from dagovb.data.bounds import Bounds, SimpleEstimate
     from dagovb.data.sample.common_sample import Sample
+    from dagovb.data.structural.identified_set import IdentifiedSet, SimpleEstimate
     from dagovb.data.structural.model_fit import FitTest
     from dagovb.data.structural.path_model import PathModel
     from dagovb.data.structural.what_if import Assumption
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 _MOST_ARROWS = 3
 
 
-def bounds(result: Bounds) -> list[Block]:
+def bounds(result: IdentifiedSet) -> list[Block]:
     first, *rest = _findings(result)
     blocks: list[Block] = [Answer(first), *rest]
     if result.contradicted:
@@ -35,7 +35,7 @@ def bounds(result: Bounds) -> list[Block]:
     ]
 
 
-def paragraph(result: Bounds) -> str:
+def paragraph(result: IdentifiedSet) -> str:
     held = (
         f", holding {listing(result.study.background, most=MOST_NAMES)} fixed"
         if result.study.background
@@ -51,7 +51,7 @@ def paragraph(result: Bounds) -> str:
     return " ".join(filter(None, [method, *_findings(result), *reasons, _disagreement(result)]))
 
 
-def _findings(result: Bounds) -> list[str]:
+def _findings(result: IdentifiedSet) -> list[str]:
     """First whether the data object, then the simplest estimate, and then the bounds."""
     simple = [_simple(result, result.simple)] if result.simple else []
     pressed = [_pressed(item) for item in result.pressed]
@@ -85,7 +85,7 @@ def _findings(result: Bounds) -> list[str]:
     return [*simple, *whole, _fit(result), *pressed]
 
 
-def _range(result: Bounds, start: str) -> str:
+def _range(result: IdentifiedSet, start: str) -> str:
     effect, interval = str(result.question), capital(_confidence(result, result.interval))
     if result.weakly_identified:
         return capital(
@@ -103,7 +103,7 @@ def _range(result: Bounds, start: str) -> str:
     return capital(f"{start}{effect} is {span(result.lower, result.upper)}. {interval}")
 
 
-def _simple(result: Bounds, simple: SimpleEstimate) -> str:
+def _simple(result: IdentifiedSet, simple: SimpleEstimate) -> str:
     how = capital(given(simple.controls))
     if simple.instrument:
         beside = f", {given(simple.controls)}" if simple.controls else ""
@@ -116,7 +116,7 @@ def _simple(result: Bounds, simple: SimpleEstimate) -> str:
     return f"{how}, {result.question} {estimate}. {capital(_confidence(result, simple.interval))}"
 
 
-def _confidence(result: Bounds, interval: tuple[float, float]) -> str:
+def _confidence(result: IdentifiedSet, interval: tuple[float, float]) -> str:
     level = f"{100 * (1 - result.alpha):g}%"
     if all(map(math.isinf, interval)):
         return f"the {level} confidence interval is the whole line."
@@ -134,7 +134,7 @@ def _p(value: float) -> str:
     return f"p {text}" if text.startswith("<") else f"p = {text}"
 
 
-def _fit(result: Bounds) -> str:
+def _fit(result: IdentifiedSet) -> str:
     if not result.model_fit.is_exact and not result.test.df:
         return "The DAG could fit other covariances as well as these, so this is no test of it."
     if not result.model_fit.is_exact:
@@ -162,7 +162,7 @@ def limit(item: Assumption) -> str:
     return f"{subject} is {side}{number(value)}{' (standardised)' if stated.standardised else ''}"
 
 
-def limits_of(result: Bounds) -> list[str]:
+def limits_of(result: IdentifiedSet) -> list[str]:
     """The stated limits that hold the ends, or that the data press against."""
     if result.is_boundary_solution:
         return [*map(_pressed, result.pressed)]
@@ -173,12 +173,12 @@ def limits_of(result: Bounds) -> list[str]:
     )
 
 
-def _rests_on(result: Bounds) -> list[Block]:
+def _rests_on(result: IdentifiedSet) -> list[Block]:
     lines = [*_ends_rest_on(result), *_arrows(result)[:_MOST_ARROWS]]
     return ["What this rests on:", Bullets(lines)] if lines else []
 
 
-def _ends_rest_on(result: Bounds) -> list[str]:
+def _ends_rest_on(result: IdentifiedSet) -> list[str]:
     lines = []
     for end in ["lower"] if result.is_point else ["lower", "upper"]:
         own = [
@@ -197,7 +197,7 @@ def _ends_rest_on(result: Bounds) -> list[str]:
     return lines
 
 
-def _arrows(result: Bounds) -> list[str]:
+def _arrows(result: IdentifiedSet) -> list[str]:
     return [
         f"The DAG has no {_arrow(item)}. With one, the effect would be "
         f"{span(item.lower, item.upper)}."
@@ -210,7 +210,7 @@ def _arrow(item: Assumption) -> str:
     return f"{'arrow' if item.edge[1] == '→' else 'hidden common cause'} {' '.join(item.edge)}"
 
 
-def _repairs(result: Bounds) -> list[Block]:
+def _repairs(result: IdentifiedSet) -> list[Block]:
     restoring, lead = result.restoring, "Any one of these arrows would restore the fit:"
     if not restoring:
         if any((item.p_value or 0) >= result.alpha for item in result.pressed):
@@ -227,7 +227,7 @@ def _repairs(result: Bounds) -> list[Block]:
     return [lead, Bullets(lines)] if lines else []
 
 
-def _disagreement(result: Bounds) -> str:
+def _disagreement(result: IdentifiedSet) -> str:
     found = result.disagreement
     if found is None:
         return ""
@@ -276,7 +276,7 @@ def study_notes(study: Study, sample: Sample) -> str:
     return " ".join(sentences)
 
 
-def _sample(result: Bounds) -> list[str]:
+def _sample(result: IdentifiedSet) -> list[str]:
     first, *rest = sample_notes(result.sample)
     if result.sample.published and result.is_standardised:
         first += " Its variances are 1, so effects are in standard deviations."
