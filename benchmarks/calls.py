@@ -56,6 +56,7 @@ def on_modest_graph(size: int, folder: Path) -> dict[str, Job]:
     calls: dict[str, Callable[[dv.DAG], Any]] = {
         "independencies": lambda dag: len(list(dv.independencies(dag))),
         "explore": dv.explore,
+        "analyze": lambda dag: dv.analyze(dag, data=data),
         "draw": lambda dag: dv.draw(dag).svg(),
         "report": lambda dag: dv.report(dag, data=data).save(folder / "report.html"),
     }

@@ -116,3 +116,8 @@ def test_an_outcome_without_a_column_is_named():
     rows = dv.simulate(graph("a -> x -> y [1]")).drop(columns="y")
     with pytest.raises(dv.DagovbError, match="no column for the node 'y'"):
         dv.local_tests(graph("a -> x -> y  a -> y"), rows)
+
+
+def test_correlated_roots_make_no_instrument():
+    rows = dv.simulate(graph("b  x -> y [1]  a -> y [1]"), 300)
+    assert dv.bounds(graph("b  x [reliability=0.8]  {x a} -> y"), rows).simple is None

@@ -289,7 +289,9 @@ class IdentifiedSet(SampleResult, Tabulated):
                 found = by_adjustment(study)
             else:
                 valid = instruments_for(question.asked_of(with_correlated_roots(question.dag)))
-                first = next((z for z in valid if len(self.model.parts[z.instrument]) == 1), None)
+                drawn = {z.instrument for z in instruments_for(question)}
+                single = {v for v in drawn if len(self.model.parts[v]) == 1}
+                first = next((z for z in valid if z.instrument in single), None)
                 if first is None:
                     return None
                 controlled = replace(study, controls=tuple(sorted(first.given)))
