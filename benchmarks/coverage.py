@@ -20,7 +20,9 @@ def run() -> Iterator[str]:
     rows = [_alarms(name) for name in linear_designs.DESIGNS]
     yield section("False alarms of the check on linearity", note, rows)
     note = f"{_SAMPLES:,} samples of 500 rows in each design, with 95% intervals and 5% tests."
-    yield section("Coverage of the bounds' interval", note, [_row(name) for name in DESIGNS])
+    for route in None, "whole DAG":
+        title = f"Coverage by {'the ' + route if route else 'the leading route'}"
+        yield section(title, note, [_row(name, route) for name in DESIGNS])
 
 
 def _leverage(name: str) -> Row:
@@ -33,10 +35,10 @@ def _alarms(name: str) -> Row:
     return {"design": name, "alarms": f"{linear_designs.alarms(name, _SAMPLES) / _SAMPLES:.2%}"}
 
 
-def _row(name: str) -> Row:
+def _row(name: str, route: str | None) -> Row:
     outcomes = []
     for seed in range(_SAMPLES):
-        found, truth = trial(name, seed)
+        found, truth = trial(name, seed, route=route)
         low, high = found.interval
         outcomes.append((low <= truth <= high, found.contradicted, found.weakly_identified))
     shares = (f"{share:.1%}" for share in np.mean(outcomes, axis=0))

@@ -38,7 +38,7 @@ class Noise:
         return labels, lambda: 0.7 * (self.random.normal(size=count)[labels] + self())
 
 
-def trial(name, seed, n=500):
+def trial(name, seed, n=500, route="whole DAG"):
     """The bounds on one sample, and the true effect."""
     dag, columns, options = DESIGNS[name]
     data = columns(Noise(seed, n))
@@ -194,3 +194,19 @@ def a_long_chain_with_skewed_noise(e):
     for i in range(14):
         data[f"v{i}"] = last = 0.5 * last + e.random.exponential(size=e.n)
     return data | {"truth": EFFECT}
+
+
+def _every_route(e, strength):
+    data, u = _instrumented(e, strength), e()
+    proxies = {f"p{i}": 2 * strength * u + e() for i in range(2)}
+    return data | proxies | {"a": e(), "x": strength * data["z"] + u + e(), "y": u + e()}
+
+
+@design(f"{SIGNED}  {{z a}} -> x  u -> {{p0 p1}} [+]")
+def instruments_and_proxies(e):
+    return _every_route(e, 0.5)
+
+
+@design(f"{SIGNED}  {{z a}} -> x  u -> {{p0 p1}} [+]")
+def weak_instruments_and_weak_proxies(e):
+    return _every_route(e, 0.12)

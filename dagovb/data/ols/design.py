@@ -58,6 +58,8 @@ class Design:
         self.means = np.vstack([self._group_means(variable) for variable in self.spans])
         overall = self.means @ self.group_weights / sample.n
         between = (self.means - overall[:, None]) ** 2 @ self.group_weights
+        self.has_plenty: dict[tuple[int, ...], bool] = {}
+        """For a regression on these columns, whether many units share its leverage, once known."""
         self.effects: dict[Variable, Array] = {}
         self.kept_levels = {v: np.full(v.width, v is absorbed[0]) for v in absorbed}
         """For each dummy of an absorbed variable, whether it is independent of those before it."""

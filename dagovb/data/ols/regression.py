@@ -143,12 +143,15 @@ class Regression(PointEstimate):
         solution, sample = self.solution, self.sample
         design, place = solution.design, solution.kept[-1]
         own = solution.basis[-1] / solution.basis[-1, place]
-        predicted = np.eye(design.width)[place] - own
-        unexplained, explained, residuals = design.combine(
-            np.array([own, predicted, solution.residual])
-        )
-        if leverage.are_plenty(sample, unexplained, sample.row_weights):
+        regressors = tuple(solution.kept)  # many outcomes may share them, as in `balance`
+        if regressors not in design.has_plenty:
+            is_even = leverage.are_plenty(sample, design.combine(own), sample.row_weights)
+            design.has_plenty[regressors] = is_even
+        if design.has_plenty[regressors]:
             return []
+        predicted = np.eye(design.width)[place] - own
+        loadings = np.array([own, predicted, solution.residual])
+        unexplained, explained, residuals = design.combine(loadings)
         others = [] if design.nested else [np.ones(sample.n)]
         others += [explained] if explained.std() > 1e-6 * unexplained.std() else []
         return leverage.corrections(sample, [*others, unexplained], residuals, sample.row_weights)
