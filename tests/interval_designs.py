@@ -54,6 +54,12 @@ def thin_overlap(method, slope=2):
     return estimate
 
 
+def few_events(random):
+    """Here alone the effect is 0."""
+    rows = pd.DataFrame({"x": np.arange(300) < 15, "y": random.random(300) < 0.1})
+    return dv.estimate(PLAIN, rows)
+
+
 def ordinary(random):
     z = random.normal(size=500)
     x = z + random.normal(size=500)
@@ -72,6 +78,7 @@ DESIGNS = {
     "IPW with thinner overlap": thin_overlap("ipw", 2.5),
     "IPW with good overlap": thin_overlap("ipw", 0.7),
     "AIPW with thin overlap": thin_overlap("aipw"),
+    "15 of 300 rows treated, with a risk of 10%": few_events,
     "an ordinary regression": ordinary,
 }
 
@@ -81,12 +88,13 @@ def coverage(name, samples):
     from scipy import stats
 
     random, ours, usual = np.random.default_rng(0), [], []
+    effect = 0 if DESIGNS[name] is few_events else 1
     for _ in range(samples):
         point = DESIGNS[name](random).regressions[0].point
         margin = stats.t.ppf(0.975, point.df) * point.se
         ours.append(point.interval())
         usual.append((point.estimate - margin, point.estimate + margin))
     return [
-        (float(((low < 1) & (high > 1)).mean()), float(np.median(high - low)))
+        (float(((low < effect) & (high > effect)).mean()), float(np.median(high - low)))
         for low, high in (np.transpose(ours), np.transpose(usual))
     ]

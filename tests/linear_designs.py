@@ -29,6 +29,12 @@ def staggered(random, n):
     return dv.estimate(dag, rows, background=["C(unit)", "C(year)"], cluster="unit")
 
 
+def two_treated(random, n):
+    x, z = np.arange(n) < 2, random.normal(size=n)
+    rows = pd.DataFrame({"z": z, "x": x, "y": x + z + random.normal(size=n)})
+    return dv.estimate(dv.parse("z -> {x y}  x -> y", treatment="x", outcome="y"), rows)
+
+
 def skewed(random, shape):
     return random.lognormal(size=shape)
 
@@ -44,6 +50,7 @@ DESIGNS = {
         draw=skewed, controls=2, uneven_noise=True, binary=True
     ),
     "a binary treatment": confounded(controls=3, binary=True),
+    "two treated rows": two_treated,
     "staggered adoption, clustered": staggered,
 }
 

@@ -92,8 +92,18 @@ class Bounds(SampleResult, Tabulated):
 
     @cached_property
     def clashing(self) -> tuple[Route, ...]:
-        """Two routes whose intervals do not meet, even at the level alpha over their number."""
+        """Two routes whose intervals do not meet, even at the level alpha over their number.
+
+        Instruments that fail their joint test clash too, though their own intervals may meet.
+        """
         routes = self._informative
+        single = [route for route in routes if route.kind == "instrument"]
+        if single[1:] and any(
+            r.rejected and r.kind == "instrument" and r.via[1:] for r in self.routes
+        ):
+            return min(single, key=lambda route: route.lower), max(
+                single, key=lambda route: route.lower
+            )
         for alpha in self.alpha, self.alpha / max(len(routes), 1):
             intervals = {route: route.interval_at(alpha) for route in routes}
             if len(routes) < 2:
@@ -273,10 +283,18 @@ class Bounds(SampleResult, Tabulated):
 
     def _search_with(self, edge: str | tuple[str, ...]) -> IdentifiedSet:
         """The relaxed graph leaves out the nodes that do not bear on the bounds."""
-        named = self.study.stated.known(
-            [v for v in as_names(edge) if v not in ("->", "<->", "→", "↔")]
-        )
-        return self.search if all(v in self.search.study.stated for v in named) else self.whole_dag
+        search = self.search
+        for node in self.study.stated.known(edge):
+            if node not in search.study.stated:
+                raise DagovbError(
+                    f"The bounds from sizes rest on nothing that is stated of {node!r}. To vary it "
+                    'all the same, pass route="whole DAG".'
+                )
+        if search.contradicted and not self.whole_dag_alone:
+            raise DagovbError(
+                "The data reject the graph whose sizes would be varied. Mend it first."
+            )
+        return search
 
 
 def bounds(

@@ -9,7 +9,8 @@ import pandas as pd
 
 from dagovb.bias.instrument_bias import instrument_bias, instrument_claim
 from dagovb.bias.prediction import Prediction
-from dagovb.data.checks.linearity import Linearity, checked
+from dagovb.data.checks.levels import as_codes
+from dagovb.data.checks.linearity import Linearity, checked, curved_controls
 from dagovb.data.estimate_result import AdjustedFit, Estimate, TwoStage
 from dagovb.data.matching.control_choice import ControlChoice
 from dagovb.data.matching.node_columns import Columns
@@ -137,6 +138,9 @@ def by_instrument(study: Study, instrument: Names) -> TwoStage:
         p_value = ratio.test.overidentification
         if p_value is not None and p_value < study.alpha:
             claim = claim.withdrawn(_DISAGREE)
+    if claim.verdict in ("unbiased", "local"):
+        reason = curved_controls(ratio, list(ratio.combined.first_stage.controls))
+        claim = claim.withdrawn(reason) if reason else claim
     fit = AdjustedFit(claim, bias, ratio, ratio.combined.reduced_form, study.alpha)
     choice = ControlChoice("named", {})
     return TwoStage(study, sample, choice, (fit,), "2sls", instruments=named, cure=cure)
@@ -180,7 +184,8 @@ def _checked_fits(
     is_plain = method == "ols" and scale == "difference"
     points = [fit if is_plain else contrast(fit, method, scale) for fit in regressions]
     pairs = list(zip(regressions, points, strict=True))
-    checks = [Linearity(fit, point, arms, method, scale) for fit, point in pairs]
+    codes = as_codes(regressions[0].sample, [v for v in regressions[0].controls if v not in arms])
+    checks = [Linearity(fit, point, arms, codes, method, scale) for fit, point in pairs]
     claim = checked(bias.claim, checks)
     bias = bias if claim is bias.claim else Prediction.of(claim)
     for (regression, point), check in zip(pairs, checks, strict=True):

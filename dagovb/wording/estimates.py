@@ -211,7 +211,11 @@ def _flexible(result: Estimate) -> list[str]:
     sentences = []
     for fit in result.regressions:
         reason = fit.claim.reason
-        if reason and (reason.name == "not linear" or reason.is_curvature) and fit.flexible:
+        is_doubtful = (
+            not reason and fit.verdict == "unbiased" and fit.linearity and fit.linearity.is_doubtful
+        )
+        is_withheld = reason and (reason.name == "not linear" or reason.is_curvature)
+        if (is_withheld or is_doubtful) and fit.flexible:
             found, level = fit.flexible, f"{100 * (1 - result.alpha):g}%"
             subject = _ON_TREATED if found.on_treated else "the average effect"
             subject = subject if fit.claim.valid else "the estimate"
@@ -221,6 +225,9 @@ def _flexible(result: Estimate) -> list[str]:
                 f"A flexible fit puts {subject}{which} at "
                 f"{with_error(found.estimate, found.se)}{interval}."
             )
+            sentences += [
+                "That gap casts doubt on the straight lines, though it could be chance."
+            ] * bool(is_doubtful)
     if any(fit.linearity and fit.linearity.lacks_overlap for fit in result.regressions):
         sentences.append(
             "The arms do not overlap: in some rows the controls all but determine the treatment. "

@@ -256,7 +256,8 @@ def study_notes(study: Study, sample: Sample) -> str:
     sentences = ["This assumes that effects are linear, and the same for everyone."]
     if study.background:
         sentences.append(f"Held fixed throughout: {listing(study.background, most=MOST_NAMES)}.")
-    if unordered := study.unordered - study.set_aside:
+    signed = {end for edge in study.stated.all_edges if edge.weight != "?" for end in edge.ends}
+    if unordered := (study.unordered & signed) - study.set_aside:
         sentences.append(f"No sign is imposed for {listing(unordered)}, for lack of an order.")
     if absent := study.nodes.absent:
         sentences.append(f"The data have no column for {listing(absent)}, taken as latent.")

@@ -95,9 +95,7 @@ class TableStyle:
                 + "."
             )
         if self.stars and any(cell.is_widened for cell in numbers):
-            note += (
-                " Where leverage is high, the test uses the jackknife and fewer degrees of freedom."
-            )
+            note += " Tests allow for few influential rows or clusters."
         header = ["", *map(self.label, columns)]
         foot = [[self.label(name), *cells] for name, cells in footer.items()]
         return Table(header, rows, foot, caption=self.caption, note=note)

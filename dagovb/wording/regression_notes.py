@@ -99,8 +99,8 @@ def _widened(points: Iterable[PointEstimate]) -> list[str]:
     units = "clusters" if widened[0].sample.clusters else "rows"
     return [
         f"A few {units} carry much of the estimate, so its standard error is too small for a test. "
-        "Intervals and p-values use the jackknife instead, with "
-        f"{min(point.error.df for point in widened):.3g} degrees of freedom."
+        "Intervals and p-values are widened to allow for that, with "
+        f"{number(min(point.error.df for point in widened), 3)} degrees of freedom."
     ]
 
 

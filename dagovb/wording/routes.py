@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from dagovb.data.structural.whole_units import unrelated_to_controls
 from dagovb.render.blocks import Answer, Block, Bullets, Table
 from dagovb.render.phrases import capital, given, listing, number, span
 from dagovb.wording import identified_sets
@@ -43,12 +44,17 @@ def paragraph(result: Bounds) -> str:
         _alone(route, result) for route in routes if route is not result.route or result.clashing
     ]
     sentences = [method, *_findings(result), *others, *_reasons(result), _assumptions(result)]
+    sentences += sample_notes(result.sample)[:1]
     return " ".join(filter(None, sentences))
 
 
 def _alone(route: Route, result: Bounds) -> str:
-    interval = f"the {_level(result)} interval is {span(*route.interval)}"
-    estimate = f"the effect is {_estimate(route)}, and " if route.has_estimate else ""
+    interval = f"with {_level(result)} confidence it is {span(*route.interval)}"
+    estimate = (
+        f"the effect is {_estimate(route)}, and "
+        if route.has_estimate
+        else "the effect has no estimate, and "
+    )
     return f"By {name(route)}, {estimate}{interval}."
 
 
@@ -101,6 +107,8 @@ def _findings(result: Bounds) -> list[str]:
         if result.is_point:
             return [f"{capital(effect)} is estimated at {number(result.lower)}, with no interval."]
         cause = ": its routes are too weak in these data" if result.routes else ""
+        if not result.question.carriers:
+            cause = ", which in the DAG has no causal path and so is 0"
         return [f"The data put no bound on {effect}{cause}."]
     if result.is_reportable:
         verb = "is estimated at" if result.is_point else "is"
@@ -115,7 +123,11 @@ def _findings(result: Bounds) -> list[str]:
     if result.opposed is not None:
         stated = _SIGNS.get(result.opposed, f"[{result.opposed}]")
         answer += f" That goes against the DAG, which gives the effect as {stated}."
-    if len(informative := [route for route in result.routes if route.is_informative]) < 2:
+    # Benchmarks are one regression with wider or narrower margins, so they can't disagree.
+    informative = {
+        route.kind if route.multiple else route for route in result.routes if route.is_informative
+    }
+    if len(informative) < 2:
         return [answer, *([f"That is by {name(leader)}."] if result.routes[1:] else [])]
     source = f"That is by {name(leader)}." if leader.is_finite else "Those are the tightest ends."
     routes = f"The {len(informative)} routes that limit the effect"
@@ -170,11 +182,11 @@ def _rests_on(route: Route, result: Bounds) -> str:
         case "benchmark":
             return (
                 f"A benchmark assumes that, {controls}, all that is unmeasured explains at most "
-                f"that multiple of what the benchmark does, of {x} and of {y}."
+                f"that multiple of what the benchmark does, of {x} and of {y}.{_signs(route)}"
             )
         case "instrument":
             held = given(node for node in route.controls if node not in every)
-            local = " With a binary variable, it gives the effect on those whom it moves."
+            local = " If the effect does vary, this is the effect on those whom it moves."
             is_local = question.effect_varies or question.dag.binary & {x, y}
             return (
                 f"An instrument ({listing(every)}) must reach {y} only through {x}, and share no "
@@ -183,7 +195,8 @@ def _rests_on(route: Route, result: Bounds) -> str:
         case "proxies":
             return (
                 f"The proxies {listing(sorted(route.via))} must have no arrow but that from their "
-                f"latent cause, which must be the only unmeasured confounder, {controls}."
+                f"latent cause, which must be the only unmeasured confounder, {controls}. The "
+                "first of each route must be linear in that cause."
             )
         case "front door":
             return (
@@ -202,15 +215,32 @@ def _rests_on(route: Route, result: Bounds) -> str:
     )
 
 
+def _signs(route: Route) -> str:
+    signs = listing(f"{a} {arrow} {b} [{sign}]" for a, arrow, b, sign in route.signs)
+    return f" It uses the signs {signs}." if signs else ""
+
+
 def _structure(route: Route, result: Bounds) -> str:
     """What the search keeps of the graph."""
     dag = result.start.question.dag
-    hidden = [node for node in route.via if node in dag.latent | dag.noisy]
+    hidden = [node for node in route.via if node in dag.latent]
+    hidden += [f"the error in {node}" for node in route.via if node in dag.noisy]
     hidden += [f"{a} ↔ {b}" for a, b in (link.ends for link in dag.bidirected)]
-    kept = [node for node in route.via if node not in hidden]
-    unseen = f"nothing is hidden but {listing(hidden)}, as drawn" if hidden else "nothing is hidden"
-    arrows = f", and that no arrow at {listing(kept, last='or')} was forgotten" if kept else ""
-    return f"{capital(name(route))} assume that {unseen}{arrows}."
+    claims = [f"nothing is hidden but {listing(hidden)}" if hidden else "nothing is hidden"]
+    if kept := [node for node in route.via if node not in dag.latent | dag.noisy]:
+        claims.append(f"no arrow at {listing(kept, last='or')} was forgotten")
+    assert route.fit is not None
+    controls = [
+        *(v for v in route.controls if v in result.start.exogenous),
+        *result.study.background,
+    ]
+    if controls and (unrelated := unrelated_to_controls(route.fit.study.stated)):
+        claims.append(
+            f"{listing(unrelated)} {'are' if unrelated[1:] else 'is'} unrelated to "
+            f"{listing(controls)}, apart from any arrows drawn"
+        )
+    assumed = listing(f"that {claim}" for claim in claims)
+    return f"The route by {name(route)} assumes {assumed}.{_signs(route)}"
 
 
 def _wanted(found: Wanted, result: Bounds) -> str:

@@ -50,7 +50,7 @@ def test_an_ordinary_sample_keeps_the_numbers_of_statsmodels():
     fit = smf.ols("lwage ~ educ + IQ", men).fit(cov_type="HC1", use_t=True)
     found = dv.estimate(dag, men)
     assert found.interval == pytest.approx(tuple(fit.conf_int().loc["educ"]))
-    assert "jackknife" not in str(found)
+    assert "widened" not in str(found)
 
 
 def test_a_widened_interval_says_so_and_agrees_with_its_p_value():

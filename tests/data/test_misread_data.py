@@ -120,3 +120,15 @@ def test_an_option_that_does_not_apply_is_refused_by_name():
         dv.report(dag, data=WAGES, clusters="age")
     with pytest.raises(dv.DagovbError, match=r"dag\.replace\(treatment=\.\.\.\)"):
         dv.predict_bias(dag.replace(treatment=None))
+
+
+def test_a_product_or_a_square_that_is_a_column_of_the_data_is_centred_too():
+    rows = pd.read_csv(FILES / "interaction.csv").assign(t_age=lambda rows: rows.t * rows.age)
+    expected = dv.sensitivity(rows, "y", "t", ["age", "t:age"]).estimate
+    assert dv.sensitivity(rows, "y", "t", ["age", "t_age"]).estimate == pytest.approx(expected)
+    men, dag = (
+        wooldridge.data("wage1"),
+        dv.parse("exper [exposure]  lwage [outcome]  exper -> lwage"),
+    )
+    found = dv.estimate(dag, men.assign(expersq=men.expersq / 100), background="expersq")
+    assert found.estimate == pytest.approx(dv.ovb(men, "lwage", "exper", "exper^2").long)

@@ -1,13 +1,23 @@
 """The same estimate without the straight lines, and how far it is from the linear one."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import product
 
 import numpy as np
 
 from dagovb.data.checks import flexible_terms
 from dagovb.data.checks.flexible_terms import Term
+from dagovb.data.checks.levels import (
+    FEWEST_ROWS,
+    MOST_LEVELS,
+    has_unmatched_levels,
+    is_set_by_cell,
+    level_codes,
+    within,
+)
 from dagovb.data.ols.regression import Regression, Specification, regress, regress_all
 from dagovb.data.sample.common_sample import Sample
 from dagovb.data.sample.inference import Derived, PointEstimate
@@ -16,20 +26,24 @@ from dagovb.data.weighting.contrast import Scale, contrast
 from dagovb.errors import DagovbError
 from dagovb.reasoning.adjustment import Method
 
-_FEWEST_ROWS = 40
-_ROWS_PER_TERM = 5
-_MOST_UNMATCHED = 0.1  # of the rows, in levels that have only one arm
+FEWEST_TO_CHECK = 40
 _SLIGHT = 1e-6
+_ROWS_FOR_A_VARIANCE, _LEAST_VARIANCE = 30, 0.05
 
 
 @dataclass(frozen=True, eq=False)
 class FlexibleFit:
     """`regression` is the `linear` one with the `terms` added. `checked` is the linear estimate.
 
-    Where many levels of a categorical have only one arm, as units and years do, no average effect
-    can be found for all rows. The fit is then for the effect `on_treated`: the treated rows get
-    almost no weight, so that the rest of the model is fitted to the untreated, and the coefficient
-    is the treated rows' mean distance from it (Borusyak, Jaravel and Spiess 2024).
+    Fixed effects are too many to multiply by the treatment, so weights allow for effects that vary
+    with them, and `reweighted` then says so.
+
+    - Where units and years set the treatment, or many levels have only one arm, the fit is for the
+      effect `on_treated`. The treated rows get almost no weight, so that the rest of the model is
+      fitted to the untreated, and the coefficient is the treated rows' mean distance from it
+      (Borusyak, Jaravel and Spiess 2024).
+    - Otherwise, least squares counts each level by the treatment's variance in it. Dividing by that
+      gives the average effect (Gibbons, Suárez Serrato and Urbancic 2019).
     """
 
     linear: Regression
@@ -37,6 +51,7 @@ class FlexibleFit:
     regression: Regression
     terms: tuple[Term, ...]
     on_treated: bool
+    reweighted: str
     method: Method
     scale: Scale
 
@@ -46,42 +61,62 @@ class FlexibleFit:
         linear: Regression,
         checked: PointEstimate,
         arms: Sequence[Variable],
+        codes: Mapping[Variable, Variable],
         method: Method,
         scale: Scale,
     ) -> "FlexibleFit | None":
         """`arms` are the treatment's columns. None if the lines can't be freed, or need not be."""
         sample, treatment = linear.sample, linear.regressors[0]
-        if sample.n < _FEWEST_ROWS or sample.published or not linear.has_error:
+        if sample.n < FEWEST_TO_CHECK or sample.published or not linear.has_error:
             return None
         controls = [v for v in linear.controls if v not in arms]
-        kept, curves = flexible_terms.with_free_controls(sample, controls)
-        kept += (arm for arm in arms if arm is not treatment)
         is_plain = method == "ols" and scale == "difference"
-        on_treated = is_plain and len(arms) == 1 and has_unmatched_levels(treatment, controls)
-        uneven: list[Term] = []
-        if method == "ols" and not on_treated:
-            uneven += flexible_terms.curve(sample, treatment)
-            uneven += (
-                t for arm in arms for t in flexible_terms.interactions(sample, arm, controls)
-            )
-        fitted_on = _with_slight_treated(sample, treatment) if on_treated else sample
-        plain_shapes = [term for term in curves if term.variable.levels is None]
-        for terms, others in (
-            (curves + uneven, kept),
-            (plain_shapes + uneven, linear.controls),
-            (curves, kept),
+        # Dummies or products can determine the treatment, so there are leaner fits to fall back on.
+        for coded, is_uneven in dict.fromkeys(
+            product([bool(codes), False], [method == "ols", False])
         ):
-            if (terms or on_treated) and len(terms) * _ROWS_PER_TERM <= sample.n:
-                try:
-                    regressors = [*others, *(term.variable for term in terms)]
-                    regression = regress(fitted_on, linear.outcome, treatment, regressors)
-                    found = cls(
-                        linear, checked, regression, tuple(terms), on_treated, method, scale
-                    )
-                    if (regression if is_plain else found.point).has_error:
-                        return found
-                except DagovbError:  # some of the terms determine the treatment, so try fewer
-                    continue
+            used = codes if coded else {}
+            kept, levels = (
+                [v for v in controls if v not in used],
+                [used.get(v, v) for v in controls],
+            )
+            terms = [
+                *flexible_terms.dummies(used),
+                *(shapes := flexible_terms.shapes(sample, kept)),
+            ]
+            may_reweight = is_plain and is_uneven and len(arms) == 1
+            on_treated = may_reweight and (
+                has_unmatched_levels(treatment, controls) or is_set_by_cell(treatment, levels)
+            )
+            weighted, reweighted = (
+                _reweighted(sample, treatment, levels, on_treated) if may_reweight else (sample, "")
+            )
+            if is_uneven and not on_treated:
+                # A number with too many values for products with its dummies keeps one with itself.
+                modifiers = [
+                    v if c.width > MOST_LEVELS else c for v, c in zip(controls, levels, strict=True)
+                ]
+                terms += flexible_terms.curve(sample, treatment)
+                terms += (
+                    t
+                    for arm in arms
+                    for t in flexible_terms.interactions(sample, arm, modifiers, shapes)
+                )
+            if not (terms or reweighted) or len(terms) * FEWEST_ROWS > sample.n:
+                continue
+            others = [arm for arm in arms if arm is not treatment]
+            with suppress(DagovbError):
+                regression = regress(
+                    weighted,
+                    linear.outcome,
+                    treatment,
+                    [*kept, *others, *(t.variable for t in terms)],
+                )
+                found = cls(
+                    linear, checked, regression, tuple(terms), on_treated, reweighted, method, scale
+                )
+                if (regression if is_plain else found.point).has_error:
+                    return found
         return None
 
     @property
@@ -99,7 +134,7 @@ class FlexibleFit:
         for term in self.terms:
             if term.treatment is fit.treatment and term.slope is not None:
                 influence += fit.slopes(term.variable)[0] * term.slope * weights / sample.n
-        leverage = list if self.on_treated else fit.corrections
+        leverage = self.linear.corrections if self.reweighted else fit.corrections
         return Derived(
             sample, fit.estimate, influence, fit.df_resid, fit.has_error, leverage=leverage
         )
@@ -124,8 +159,6 @@ class FlexibleFit:
     def cause(self) -> str:
         """The freedom that matters most: without it, the estimate is nearest the linear one."""
         fit, linear = self.regression, self.linear
-        if self.on_treated:
-            return f"an effect of {linear.regressors[0].name} that differs among the treated rows"
         kinds = list(dict.fromkeys(term.allows for term in self.terms))
         lines = [v for v in linear.controls if v not in fit.controls]
 
@@ -136,6 +169,9 @@ class FlexibleFit:
             return Specification(fit.outcome, fit.treatment, controls)
 
         fits = regress_all(fit.sample, map(without, kinds))
+        if self.reweighted:
+            kinds.append(self.reweighted)
+            fits.append(regress(linear.sample, fit.outcome, fit.treatment, fit.controls))
         return kinds[int(np.argmin([abs(other.estimate - linear.estimate) for other in fits]))]
 
     @property
@@ -143,18 +179,20 @@ class FlexibleFit:
         return self.method == "ols" and self.scale == "difference"
 
 
-def has_unmatched_levels(treatment: Variable, controls: Sequence[Variable]) -> bool:
-    """Whether many rows are in levels of one categorical that have only one arm."""
-    for control in controls if treatment.is_binary else ():
-        if control.width > 1:
-            codes = flexible_terms.level_codes(control)
-            has_one_arm = flexible_terms.rows_that_differ(treatment, codes) == 0
-            if has_one_arm[codes].mean() > _MOST_UNMATCHED:
-                return True
-    return False
-
-
-def _with_slight_treated(sample: Sample, treatment: Variable) -> Sample:
-    weights = np.where(treatment.values == treatment.values.max(), _SLIGHT, 1.0)
+def _reweighted(
+    sample: Sample, treatment: Variable, controls: Sequence[Variable], on_treated: bool
+) -> tuple[Sample, str]:
+    """The sample with the weights that free the effect, and what they allow for."""
+    widest = max(controls, key=lambda control: control.width, default=treatment)
+    if on_treated:
+        weights = np.where(treatment.values > treatment.values.min(), _SLIGHT, 1.0)
+        allows = f"an effect of {treatment.name} that differs among the treated rows"
+    elif MOST_LEVELS < widest.width < sample.n / _ROWS_FOR_A_VARIANCE:
+        codes = level_codes(widest)
+        variances = np.bincount(codes, within(treatment, codes) ** 2) / np.bincount(codes)
+        weights = 1 / variances.clip(_LEAST_VARIANCE * variances.mean() + 1e-300)[codes]
+        allows = f"an effect of {treatment.name} that varies with {widest.name}"
+    else:
+        return sample, ""
     weights *= 1 if sample.row_weights is None else sample.row_weights
-    return replace(sample, weights=Variable("weights", weights / weights.mean()))
+    return replace(sample, weights=Variable("weights", weights / weights.mean())), allows

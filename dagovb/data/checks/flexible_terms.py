@@ -4,24 +4,21 @@ Each term that involves the treatment has an average derivative of 0. So in the 
 the treatment's coefficient is the average effect, and least squares gives it with its error.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
+from dagovb.data.checks.levels import FEWEST_ROWS, MOST_LEVELS, level_codes, rows_that_differ
 from dagovb.data.sample.column_values import Array
 from dagovb.data.sample.common_sample import Sample
 from dagovb.data.sample.variables import Variable, weighted_mean
 
-MOST_LEVELS = 20
-"""A categorical with more is a set of fixed effects, and is not multiplied by the treatment."""
-
 _TREATMENT_KNOTS = (0.1, 0.3, 0.5, 0.7, 0.9, 0.97)  # quantiles
-_CONTROL_KNOTS = (0.2, 0.5, 0.8)
-_MOST_CODES, _MOST_SPLINES = 12, 20
-_FEWEST_ROWS = 5  # in a level, or beyond a knot
-_ROWS_PER_SPLINE = 50
+_ROWS_PER_TERM, _MOST_TERMS = 40, 40
+_MOST_KNOTS, _MOST_IN_PAIRS = 15, 6
+_ROOM_FOR_UNEVEN_CURVES = 10  # terms for each control
 
 
 class Term(NamedTuple):
@@ -33,34 +30,38 @@ class Term(NamedTuple):
     slope: Array | None = None
 
 
-def with_free_controls(
-    sample: Sample, controls: Sequence[Variable]
-) -> tuple[list[Variable], list[Term]]:
-    """The controls that stay as they are, and terms that let the others have any shape.
+def dummies(codes: Mapping[Variable, Variable]) -> list[Term]:
+    return [Term(f"a separate effect of each value of {v.name}", c) for v, c in codes.items()]
 
-    Codes get a dummy each, and so does the column that is likeliest to identify units. Any other
-    number gets its square and, if the rows allow, a linear spline.
-    """
-    numbers = [v for v in controls if v.levels is None and not v.is_binary]
-    coded = {v: found for v in numbers if (found := _as_codes(sample, v))}
-    finest = max(coded, key=lambda v: coded[v].width, default=None)
-    coded = {v: c for v, c in coded.items() if c.width < _MOST_CODES or v is finest}
-    has_room = len(numbers) <= min(_MOST_SPLINES, sample.n // _ROWS_PER_SPLINE)
-    terms = [Term(f"a separate effect of each value of {v.name}", c) for v, c in coded.items()]
-    for control in (v for v in numbers if v not in coded):
-        values = sample.centred(control)
-        bends = [np.maximum(values - k, 0) for k in _knots(values, _CONTROL_KNOTS * has_room)]
+
+def shapes(sample: Sample, controls: Sequence[Variable]) -> list[Term]:
+    """For each number, its square and a linear spline. A few controls also get their products."""
+    single = [v for v in controls if v.levels is None]
+    numbers = [v for v in single if not v.is_binary]
+    room = _room(sample, numbers)
+    knots = min(room // 2 - 2 if room >= _ROOM_FOR_UNEVEN_CURVES else room - 2, _MOST_KNOTS)
+    centred = {v: sample.centred(v) for v in single}
+    terms: list[Term] = []
+    for control in numbers:
+        values = centred[control]
+        places = _knots(values, np.arange(1, knots + 1) / max(knots + 1, 1))
+        columns = [values**2, *(np.maximum(values - knot, 0) for knot in places)]
+        if (is_least := values == values.min()).mean() > 0.05:  # as with earnings of 0
+            columns.append(is_least)
         terms += (
-            Term(f"a curved effect of {control.name}", Variable(control.name, column))
-            for column in (values**2, *bends)
+            Term(f"a curved effect of {control.name}", Variable(control.name, c)) for c in columns
         )
-    return [v for v in controls if v not in coded], terms
+    if len(single) <= _MOST_IN_PAIRS and len(single) ** 2 * _ROWS_PER_TERM <= 2 * sample.n:
+        for a, b in combinations(single, 2):
+            allows = f"an effect of {a.name} that varies with {b.name}"
+            terms.append(Term(allows, Variable(allows, centred[a] * centred[b])))
+    return terms
 
 
 def curve(sample: Sample, treatment: Variable) -> Iterator[Term]:
     """A linear spline. A row that is on a knot counts half on each side."""
     values = sample.centred(treatment)
-    for knot in _knots(values, _TREATMENT_KNOTS[:: 1 if sample.n >= 4 * _ROWS_PER_SPLINE else 2]):
+    for knot in _knots(values, _TREATMENT_KNOTS[:: 1 if sample.n >= 5 * _ROWS_PER_TERM else 2]):
         slope = (values > knot) + 0.5 * (values == knot)
         average = weighted_mean(slope, sample.row_weights)[0]
         bend = Variable(treatment.name, np.maximum(values - knot, 0) - average * values)
@@ -68,50 +69,57 @@ def curve(sample: Sample, treatment: Variable) -> Iterator[Term]:
 
 
 def interactions(
-    sample: Sample, treatment: Variable, controls: Sequence[Variable]
-) -> Iterator[Term]:
-    """The treatment times each control, or each level in which the treatment varies."""
-    values = sample.centred(treatment)
-    for control in (v for v in controls if v.width <= MOST_LEVELS):
-        columns = [control]
-        if control.levels is not None or control.is_binary:
-            codes = level_codes(control)
-            varied = np.flatnonzero(rows_that_differ(treatment, codes) >= _FEWEST_ROWS)
-            by_size = sorted(varied, key=np.bincount(codes).__getitem__)
-            columns = [Variable(control.name, codes == level) for level in by_size[:-1]]
-        for slope in map(sample.centred, columns):
-            allows = f"an effect of {treatment.name} that varies with {control.name}"
-            yield Term(allows, Variable(allows, values * slope), treatment, slope)
+    sample: Sample, treatment: Variable, controls: Sequence[Variable], curves: Sequence[Term]
+) -> list[Term]:
+    """The treatment times each control and, if the rows allow, times each of its `curves`.
+
+    There are none if one arm is too small to have an effect that varies.
+    """
+    rarer = int(rows_that_differ(treatment, np.zeros(sample.n, np.intp))[0])
+    columns = [column for control in controls for column in _modifiers(treatment, control)]
+    numbers = {v.name for v in controls if v.levels is None and not v.is_binary}
+    if min(2 * rarer // _ROWS_PER_TERM, _MOST_TERMS) >= _ROOM_FOR_UNEVEN_CURVES * len(numbers):
+        bends = (term.variable for term in curves if term.variable.name in numbers)
+        columns += (bend for bend in bends if _has_both_arms(treatment, bend.values > 0))
+    if rarer < FEWEST_ROWS * (1 + len(columns)):
+        return []
+    values, terms = sample.centred(treatment), []
+    for column in columns:
+        allows, slope = (
+            f"an effect of {treatment.name} that varies with {column.name}",
+            sample.centred(column),
+        )
+        terms.append(Term(allows, Variable(allows, values * slope), treatment, slope))
+    return terms
 
 
-def level_codes(control: Variable) -> Array:
-    values = control.values
-    return np.asarray(values if control.levels else values == values.max(), np.intp)
+def _modifiers(treatment: Variable, control: Variable) -> list[Variable]:
+    """A number itself, or each level in which the treatment varies, but for the largest."""
+    if control.levels is None and not control.is_binary:
+        return [control]
+    if control.width > MOST_LEVELS:
+        return []
+    codes = level_codes(control)
+    varied = np.flatnonzero(rows_that_differ(treatment, codes) >= FEWEST_ROWS)
+    by_size = sorted(varied, key=np.bincount(codes).__getitem__)
+    return [Variable(control.name, codes == level) for level in by_size[:-1]]
 
 
-def rows_that_differ(treatment: Variable, codes: Array) -> Array:
-    """In each level, the rows above the treatment's mean there, or those below it if fewer."""
-    values = treatment.values.astype(float)
-    gaps = values - (np.bincount(codes, values) / np.bincount(codes).clip(1))[codes]
-    rounding = 1e-9 * treatment.span
-    return np.minimum(np.bincount(codes, gaps > rounding), np.bincount(codes, gaps < -rounding))
+def _has_both_arms(treatment: Variable, is_beyond: Array) -> bool:
+    """Whether the treatment varies on each side of a knot."""
+    counts = rows_that_differ(treatment, is_beyond.astype(np.intp))
+    return bool((counts[np.bincount(is_beyond) > FEWEST_ROWS] >= _ROWS_PER_TERM / 2).all())
 
 
-def _knots(values: Array, quantiles: Sequence[float]) -> list[float]:
+def _room(sample: Sample, numbers: Sequence[Variable]) -> int:
+    """How many terms each of these controls may have."""
+    return min(sample.n // _ROWS_PER_TERM, _MOST_TERMS) // max(len(numbers), 1)
+
+
+def _knots(values: Array, quantiles: Sequence[float] | Array) -> list[float]:
+    if not len(quantiles):
+        return []
     ordered = np.sort(values[:: len(values) // 2000 + 1])
     found = ordered[[int(share * len(ordered)) for share in quantiles]]
-    inside = (ordered[_FEWEST_ROWS - 1] < found) & (found < ordered[-_FEWEST_ROWS])
+    inside = (ordered[FEWEST_ROWS - 1] < found) & (found < ordered[-FEWEST_ROWS])
     return list(dict.fromkeys(found[inside].tolist()))
-
-
-def _as_codes(sample: Sample, control: Variable) -> Variable | None:
-    """As a categorical, if it is whole numbers that repeat, or is also the column of clusters."""
-    values = control.values
-    for way in sample.clusters:
-        if way.name == control.name:
-            return way
-    if (values[:100] != np.rint(values[:100], dtype=float)).any():
-        return None
-    codes, levels = pd.factorize(values)
-    is_repeated = len(levels) * _FEWEST_ROWS <= sample.n
-    return Variable(control.name, codes, tuple(levels)) if is_repeated else None

@@ -1,16 +1,18 @@
 """Whether the rows bear out a verdict that rests on straight lines."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from dagovb.data.checks.flexible_fit import FlexibleFit, has_unmatched_levels
-from dagovb.data.checks.flexible_terms import MOST_LEVELS
+from dagovb.data.checks.flexible_fit import FEWEST_TO_CHECK, FlexibleFit
+from dagovb.data.checks.flexible_terms import dummies, shapes
 from dagovb.data.checks.lagged_outcome import lagged_outcome
+from dagovb.data.checks.levels import FEWEST_ROWS, MOST_LEVELS, as_codes, has_unmatched_levels
 from dagovb.data.ols.regression import Regression, regress
+from dagovb.data.ols.two_stage import InstrumentRatio, two_stage
 from dagovb.data.sample.column_values import Array
 from dagovb.data.sample.inference import PointEstimate
 from dagovb.data.sample.variables import Variable
@@ -18,35 +20,52 @@ from dagovb.data.weighting.contrast import Scale, arms_overlap, contrast
 from dagovb.errors import DagovbError
 from dagovb.reasoning.adjustment import Method, Reason
 from dagovb.reasoning.claim import Claim
+from dagovb.render.phrases import number
 
 _CLEAR, _MATERIAL = 3, 0.2  # standard errors of the gap, and a share of the flexible estimate
+_DOUBTFUL = 2.5
 _SCREENED_SHARE, _FEWEST_SCREENED = 0.05, 2500
-_FEWEST_IN_AN_ARM = 250
+_FEWEST_IN_AN_ARM, _MOST_INFLUENTIAL = 250, 50
 _MOST_FOR_OVERLAP = 50_000  # rows; with more, the subsample will do
 
 
 @dataclass(frozen=True, eq=False)
 class Linearity:
-    """The check of one estimate, the `point`. Its treatment has the columns `arms`."""
+    """The check of one estimate, the `point`. Its treatment has the columns `arms`.
+
+    `codes` has the controls that may be codes. They are found on all rows, since a subsample would
+    have too few of each value.
+    """
 
     linear: Regression
     point: PointEstimate
     arms: Sequence[Variable]
+    codes: Mapping[Variable, Variable]
     method: Method
     scale: Scale
 
     @cached_property
     def flexible(self) -> FlexibleFit | None:
-        return FlexibleFit.of(self.linear, self.point, self.arms, self.method, self.scale)
+        return FlexibleFit.of(
+            self.linear, self.point, self.arms, self.codes, self.method, self.scale
+        )
 
     @cached_property
     def gap(self) -> float:
         """The linear estimate less the flexible one if that is clear and material, and else 0."""
-        if self._screen and self._screen._standard_errors_apart(_MATERIAL / 2, 0) < _CLEAR / 2:
+        if not self._needs_all_rows:
             return 0.0
         apart = self._standard_errors_apart(_MATERIAL, self.point.se)
         is_clear = apart > _CLEAR or (apart > 0 and self._is_bad_extrapolation)
         return self.flexible.gap.estimate if self.flexible and is_clear else 0.0
+
+    @property
+    def is_doubtful(self) -> bool:
+        """Whether the gap is material and significant, though too uncertain to cost the verdict."""
+        return (
+            self._needs_all_rows
+            and self._standard_errors_apart(_MATERIAL, self.point.se) > _DOUBTFUL
+        )
 
     @property
     def is_confirmed(self) -> bool:
@@ -72,11 +91,15 @@ class Linearity:
 
     @property
     def _is_bad_extrapolation(self) -> bool:
-        """Without overlap the test of the gap has little power, so a lesser sign is enough."""
-        if self.flexible is None or not self.linear.regressors[0].is_binary:
+        """A lesser sign is enough without overlap, or if the clusters' identifier is a slope."""
+        if self.flexible is None:
             return False
         low, high = self.flexible.point.interval()
-        return not low <= self.point.estimate <= high and self.lacks_overlap
+        if low <= self.point.estimate <= high:
+            return False
+        return self.lacks_overlap or any(
+            c in self.linear.sample.clusters for c in self.codes.values()
+        )
 
     def _standard_errors_apart(self, share: float, least: float) -> float:
         """0 unless the gap is above this `share` of the flexible estimate, and above `least`."""
@@ -87,10 +110,16 @@ class Linearity:
         return abs(fit.gap.t)
 
     @cached_property
+    def _needs_all_rows(self) -> bool:
+        return (
+            not self._screen or self._screen._standard_errors_apart(_MATERIAL / 2, 0) > _CLEAR / 2
+        )
+
+    @cached_property
     def _screen(self) -> "Linearity | None":
         """On large data, the same check on a seeded subsample, which nearly always settles it."""
         linear = self.linear
-        if (rows := _subsample(linear)) is None:
+        if (rows := _subsample(linear, self.codes)) is None:
             return None
         kept = {variable: variable.on(rows) for variable in (linear.outcome, *linear.regressors)}
         outcome, treatment, *controls = kept.values()
@@ -99,7 +128,10 @@ class Linearity:
             point = smaller if self.point is linear else contrast(smaller, self.method, self.scale)
         except DagovbError:
             return None
-        return replace(self, linear=smaller, point=point, arms=[kept[arm] for arm in self.arms])
+        codes = {kept[control]: coded.on(rows) for control, coded in self.codes.items()}
+        return replace(
+            self, linear=smaller, point=point, arms=[kept[arm] for arm in self.arms], codes=codes
+        )
 
 
 def checked(claim: Claim, checks: Sequence[Linearity]) -> Claim:
@@ -123,32 +155,67 @@ def checked(claim: Claim, checks: Sequence[Linearity]) -> Claim:
     return claim
 
 
+def curved_controls(ratio: InstrumentRatio, controls: Sequence[Variable]) -> Reason | None:
+    """Why two-stage least squares can't be trusted, if it moves when its controls may be curved."""
+    sample, stages = ratio.sample, ratio.stages
+    codes = as_codes(sample, controls)
+    kept = [control for control in controls if control not in codes]
+    terms = (
+        [*dummies(codes), *shapes(sample, kept)]
+        if sample.n >= FEWEST_TO_CHECK and not sample.published
+        else []
+    )
+    if not (terms and ratio.has_error) or len(terms) * FEWEST_ROWS > sample.n:
+        return None
+    ends = stages.reduced_form.outcome, stages.first_stage.outcome
+    try:
+        flexible = two_stage(
+            sample, *ends, stages.instruments, [*kept, *(t.variable for t in terms)]
+        )
+    except DagovbError:
+        return None
+    gap = abs(ratio.estimate - flexible.estimate)
+    if (
+        gap <= max(_MATERIAL * abs(flexible.estimate), ratio.se)
+        or not abs((ratio - flexible).t) > _CLEAR
+    ):
+        return None
+    return Reason(
+        "not linear",
+        "The data are not linear: allowing for curved effects of the controls changes the estimate "
+        f"materially, to {number(flexible.estimate)} (SE {number(flexible.se)}).",
+    )
+
+
 def _not_linear(fit: FlexibleFit) -> Reason:
     why = f"The data are not linear: allowing for {fit.cause} changes the estimate materially."
     if fit.on_treated:
         weights, treatment = fit.linear.outcome_weights(), fit.linear.regressors[0].values
-        treated = weights[treatment == treatment.max()]
+        treated = weights[treatment > treatment.min()]
         if negative := np.count_nonzero(treated < -1e-9 * treated.max()):
             why += f" Least squares gives {negative:,} of the {len(treated):,} a negative weight."
     return Reason("not linear", why)
 
 
-def _subsample(fit: Regression) -> Array | None:
-    """Whole groups of any fixed effects. None if there are few rows, or few in one arm."""
+def _subsample(fit: Regression, codes: Mapping[Variable, Variable]) -> Array | None:
+    """Whole groups of any fixed effects, and the rows that count most in the estimate.
+
+    None if there are few rows, or few in one arm.
+    """
     n, random = fit.sample.n, np.random.default_rng(0)
     size = max(int(n * _SCREENED_SHARE), _FEWEST_SCREENED)
     if n < 2 * size:
         return None
-    groups = max(fit.regressors, key=lambda variable: variable.width)
+    influential = np.argpartition(abs(fit.outcome_weights()), -_MOST_INFLUENTIAL)[
+        -_MOST_INFLUENTIAL:
+    ]
+    groups = max((*fit.regressors, *codes.values()), key=lambda variable: variable.width)
     if groups.width > size // 50:
         is_drawn = random.random(groups.width + 1) < size / n
+        is_drawn[groups.values[influential[: size * groups.width // n]]] = True
         rows = np.flatnonzero(is_drawn[groups.values])
     else:
-        rows = np.sort(random.choice(n, size, replace=False))
-    values = fit.regressors[0].values[rows]
-    return (
-        rows
-        if len(rows)
-        and np.count_nonzero(values != np.median(values.astype(float))) >= _FEWEST_IN_AN_ARM
-        else None
-    )
+        rows = np.union1d(random.choice(n, size, replace=False), influential)
+    values = fit.regressors[0].values[rows].astype(float)
+    has_arms = len(rows) and np.count_nonzero(values != np.median(values)) >= _FEWEST_IN_AN_ARM
+    return rows if has_arms else None

@@ -22,6 +22,7 @@ from dagovb.data.sample.variables import Variable, as_numeric, weighted_mean
 from dagovb.errors import DagovbError
 
 MOST_TESTED_DUMMIES = 500
+_FEWEST_EVENTS = 10
 _SCORES_AT_ONCE = 1_000_000
 
 
@@ -136,6 +137,20 @@ class Regression(PointEstimate):
         return next(scores_of([self]))
 
     def corrections(self) -> list[leverage.Correction]:
+        return [*self._for_leverage(), *self.for_few_events()]
+
+    def for_few_events(self) -> list[leverage.Correction]:
+        """An arm with few events can have far too small a variance, so the pooled one counts."""
+        treatment, outcome = self.regressors[0], self.outcome
+        if not (outcome.is_binary and treatment.is_binary and self.se > 0):
+            return []
+        cells = 2 * (treatment.values == treatment.values.max()) + (
+            outcome.values == outcome.values.max()
+        )
+        is_sparse = np.bincount(cells, minlength=4).min() < _FEWEST_EVENTS
+        return [leverage.Correction(self.classical_se / self.se, math.inf)] * bool(is_sparse)
+
+    def _for_leverage(self) -> list[leverage.Correction]:
         """The controls count through the constant, and through their prediction of the treatment.
 
         Those are the directions in which their leverage bears on the treatment's coefficient.

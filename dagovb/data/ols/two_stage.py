@@ -111,10 +111,10 @@ class InstrumentRatio(PointEstimate):
 
 def two_stage(
     sample: Sample,
-    outcome: str,
-    treatment: str,
+    outcome: str | Variable,
+    treatment: str | Variable,
     instruments: Sequence[Variable],
-    controls: list[str],
+    controls: Sequence[str | Variable],
 ) -> InstrumentRatio:
     if sample.se in ("HC2", "HC3"):
         raise DagovbError(
@@ -156,8 +156,8 @@ def two_stage(
     if first.estimate**2 * first.treatment_squares <= 1e-20 * first.total_squares:
         raise DagovbError(
             f"Given the controls, {names} {'have' if instruments[1:] else 'has'} no relation at "
-            f"all to {treatment!r} in these data, so there is no estimate. Use another instrument, "
-            "or fewer controls."
+            f"all to {sample[treatment].name!r} in these data, so there is no estimate. Use "
+            "another instrument, or fewer controls."
         )
     ratio = combined.reduced_form.estimate / first.estimate
     return InstrumentRatio(sample, stages, combined, ratio, first.df_resid)

@@ -6,8 +6,12 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import get_args
 
+import numpy as np
+
 from dagovb import limits
+from dagovb.data.checks.lagged_outcome import lagged_outcome
 from dagovb.data.estimate import by_adjustment
+from dagovb.data.ols.regression import regress
 from dagovb.data.routes.front_door import by_front_door
 from dagovb.data.routes.instruments import by_instruments
 from dagovb.data.routes.proxies import by_proxies
@@ -18,7 +22,7 @@ from dagovb.data.structural.identified_set import IdentifiedSet
 from dagovb.data.structural.path_model import refuse_selection, refuse_unusable_sizes
 from dagovb.data.study import Study
 from dagovb.errors import DagovbError
-from dagovb.reasoning.adjustment import default_method
+from dagovb.reasoning.adjustment import Reason, default_method
 from dagovb.reasoning.claim import Claim, reliable_set
 from dagovb.reasoning.question import refuse_misclassified
 from dagovb.reasoning.separators import minimal_set
@@ -43,32 +47,35 @@ def routes_of(
 ) -> list[Route]:
     """A valid set is the only route, unless another is asked for."""
     _refuse_unfit(start)
-    benchmarked = by_benchmark(start, benchmarks, multiples) if benchmarks else []
-    finders: dict[Kind, Callable[[Start], Iterable[Route]]] = {
-        "controls": by_controls,
-        "benchmark": lambda _: benchmarked,
-        "sizes": by_sizes,
-        "instrument": by_instruments,
-        "proxies": by_proxies,
-        "front door": by_front_door,
-        "whole DAG": lambda _: [by_whole_dag(IdentifiedSet.of(start.study))],
-        "signs": by_signs,
+    rough = _allowing_for_rounding(start)
+    if reason := _why_not_linear(start):
+        # An instrument still gives the effect on those whom it moves.
+        is_open = only in (None, "instrument") and minimal_set(start.question) is None
+        if is_open and not benchmarks and (local := list(by_instruments(rough))):
+            return _with_faint_marked(local)
+        raise DagovbError(
+            f"A linear model can miss {start.question} here. {reason.why} estimate gives what "
+            "still holds."
+        )
+    finders: dict[Kind, Callable[[], Iterable[Route]]] = {
+        "controls": lambda: by_controls(rough),
+        "benchmark": lambda: by_benchmark(rough, benchmarks, multiples) if benchmarks else [],
+        "sizes": lambda: by_sizes(start),
+        "instrument": lambda: by_instruments(rough),
+        "proxies": lambda: by_proxies(rough),
+        "front door": lambda: by_front_door(rough),
+        "whole DAG": lambda: [by_whole_dag(IdentifiedSet.of(start.study))],
+        "signs": lambda: by_signs(rough),
     }
     if only:
-        return _with_faint_marked(list(finders[only](start)))
-    if valid := list(by_controls(start)):
-        return [*valid, *benchmarked]
-    found = [
-        *benchmarked,
-        *by_sizes(start),
-        *by_instruments(start),
-        *by_proxies(start),
-        *by_front_door(start),
-    ]
-    found = _with_faint_marked(found)
+        return _with_faint_marked(list(finders[only]()))
+    if valid := list(finders["controls"]()):
+        return [*valid, *finders["benchmark"]()]
+    kinds: list[Kind] = ["benchmark", "sizes", "instrument", "proxies", "front door"]
+    found = _with_faint_marked([route for kind in kinds for route in finders[kind]()])
     if any(route.is_finite for route in found):
         return found
-    signs = [route for route in by_signs(start) if route.rejected or _adds_an_end(route, found)]
+    signs = [route for route in by_signs(rough) if route.rejected or _adds_an_end(route, found)]
     with suppress(limits.TooMany):
         whole = by_whole_dag(IdentifiedSet.of(start.study))
         found += [whole] * (whole.is_finite or _adds_an_end(whole, [*found, *signs]))
@@ -104,11 +111,34 @@ def _refuse_unfit(start: Start) -> None:
     refuse_misclassified(study.nodes.graph, start.measured)
     study.refuse_labelled_ends(start.sample)
     refuse_unusable_sizes(study)
-    if (claim := _linear_claim(study)) and claim.reason:
-        raise DagovbError(
-            f"A linear model can miss {study.question} here. {claim.reason.why} estimate gives "
-            "what still holds."
-        )
+
+
+def _allowing_for_rounding(start: Start) -> Start:
+    """For the regressions, a rounded table counts as a smaller sample.
+
+    Once whitened, the error of a correlation grows by at most one over the least eigenvalue. The
+    searches allow for rounding on their own.
+    """
+    study = start.study
+    if not (study.published and study.rounding and study.rounding.of_cells.any()):
+        return start
+    sds = np.sqrt(study.rounding.table.diagonal())
+    error = (study.rounding.of_cells / np.outer(sds, sds)).max()
+    used = study.data.loc[:, study.data.any()]
+    variance = (error / max(np.linalg.eigvalsh(used.corr())[0], 0.01)) ** 2
+    return Start(replace(study, published=round(1 / (1 / study.published + variance))))
+
+
+def _why_not_linear(start: Start) -> Reason | None:
+    study, claim = start.study, _linear_claim(start.study)
+    if claim and claim.reason:
+        return claim.reason
+    if not any(variable.width > 1 for variable in start.sample.variables.values()):
+        return None
+    (treatment, outcome), held = study.ends(), start.terms(start.earlier)
+    with suppress(DagovbError):
+        return lagged_outcome(regress(start.sample, outcome, treatment, held))
+    return None
 
 
 def _linear_claim(study: Study) -> Claim | None:

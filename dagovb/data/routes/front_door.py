@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -40,12 +41,9 @@ def by_front_door(start: Start) -> Iterator[Route]:
     value = float(np.sum([first.estimate * second.estimate for first, second in pairs]))
     slopes = [(other.estimate, own) for pair in pairs for own, other in (pair, pair[::-1])]
     effect = replace(Derived.of(value, *slopes), leverage=fits[0].corrections)
-
-    def arrows() -> list[MissingArrow]:
-        links = [MissingArrow(m, "<->", end) for m in mediators for end in (x, y)]
-        return [MissingArrow(x, "->", y), *links]
-
+    arrows = [MissingArrow(x, "->", y)]
+    arrows += (MissingArrow(mediator, "<->", end) for mediator in mediators for end in (x, y))
     yield Route(
         "front door", mediators, controls, value, value, start.study.alpha,
-        usual_interval(effect), arrows, se=effect.se,
+        partial(usual_interval, effect), arrows.copy, se=effect.se,
     )  # fmt: skip

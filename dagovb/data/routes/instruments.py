@@ -1,7 +1,9 @@
 """The routes through instruments: all of them together, and then each alone."""
 
 from collections.abc import Iterator
-from typing import Literal
+from dataclasses import replace
+from functools import partial
+from itertools import islice, product
 
 from dagovb.bias.instrument_bias import instrument_bias
 from dagovb.data.estimate import by_instrument
@@ -10,6 +12,7 @@ from dagovb.data.routes.route import WHOLE_LINE, Route, Span, Start
 from dagovb.errors import DagovbError
 from dagovb.reasoning.instruments import controls_for, instruments_for
 from dagovb.reasoning.missing_arrows import MissingArrow
+from dagovb.reasoning.question import Question
 from dagovb.reasoning.reach import reach
 
 
@@ -21,37 +24,44 @@ def by_instruments(start: Start) -> Iterator[Route]:
     every = tuple(sorted(valid))
     for nodes in dict.fromkeys([every, *((node,) for node in every)]) if every else ():
         fullest = (start.exogenous | valid | start.held).difference(nodes)
-        for controls in fullest, controls_for(question, nodes):
-            if controls is not None and (route := _route(start, nodes, controls)):
-                yield route
-                break
+        needed = controls_for(question, nodes)
+        leaner = [] if needed is None else [(needed | start.exogenous).difference(nodes), needed]
+        tried = (_route(start, nodes, controls) for controls in (fullest, *leaner))
+        yield from islice(filter(None, tried), 1)
 
 
 def _route(start: Start, nodes: tuple[str, ...], held: frozenset[str]) -> Route | None:
-    question, controls = start.question, tuple(sorted(held))
+    question, controls, alpha = start.question, tuple(sorted(held)), start.study.alpha
     if instrument_bias(question, nodes, controls, None).sign != "0":
         return None
     try:
-        found = by_instrument(start.with_controls(controls), nodes)
+        # Half the level, since a disagreement counts as a clash and those have a test of their own.
+        found = by_instrument(replace(start.with_controls(controls), alpha=alpha / 2), nodes)
     except DagovbError:  # as when the controls determine an instrument
         return None
-    ratio, disagree = found.regressions[0].point, found.withheld == "instruments disagree"
-    if not isinstance(ratio, InstrumentRatio) or (found.verdict == "approximate" and not disagree):
-        return None
-
-    def interval_at(alpha: float) -> Span:
-        return ratio.test.confidence_set(alpha)[0] if ratio.has_error else WHOLE_LINE
-
-    def arrows() -> list[MissingArrow]:
-        """Those that would join an instrument to the outcome, or to a cause that is left free."""
-        y, given = question.outcome, question.conditioned(controls)
-        near = reach(question.back_door, [y], given).up.keys() - given
-        ends = sorted((near & set(question.dag.nodes)) - {question.treatment})
-        kinds: tuple[Literal["->", "<->"], ...] = "->", "<->"
-        return [MissingArrow(z, arrow, end) for z in nodes for end in ends for arrow in kinds]
-
-    value, alpha = ratio.estimate, start.study.alpha
+    ratio, reason = found.regressions[0].point, found.regressions[0].claim.reason
+    assert isinstance(ratio, InstrumentRatio)
     route = Route(
-        "instrument", nodes, controls, value, value, alpha, interval_at, arrows, se=ratio.se
-    )
-    return route.rejected_for("the instruments do not agree on one effect") if disagree else route
+        "instrument", nodes, controls, ratio.estimate, ratio.estimate, alpha,
+        partial(_interval, ratio), partial(_leaks, question, nodes, controls), se=ratio.se,
+    )  # fmt: skip
+    if found.withheld == "instruments disagree":
+        return route.rejected_for("the instruments do not agree on one effect")
+    if found.withheld == "not linear":
+        return route.rejected_for("the estimate changes materially if its controls may be curved")
+    return None if reason and reason.verdict == "approximate" else route
+
+
+def _interval(ratio: InstrumentRatio, alpha: float) -> Span:
+    return ratio.test.confidence_set(alpha)[0] if ratio.has_error else WHOLE_LINE
+
+
+def _leaks(
+    question: Question, nodes: tuple[str, ...], controls: tuple[str, ...]
+) -> Iterator[MissingArrow]:
+    """The edges that would join an instrument to the outcome, or to a cause of it that is free."""
+    given = question.conditioned(controls)
+    near = reach(question.back_door, [question.outcome], given).up.keys() - given
+    ends = sorted(near.intersection(question.dag.nodes) - {question.treatment})
+    for instrument, end in product(nodes, ends):
+        yield from (MissingArrow(instrument, "->", end), MissingArrow(instrument, "<->", end))

@@ -8,7 +8,7 @@ coefficient is then the effect β, and γ is that on p.
 import math
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import combinations
+from functools import partial
 
 import numpy as np
 
@@ -24,19 +24,31 @@ from dagovb.reasoning.separators import is_valid, minimal_set
 
 _GRID = 101
 _MOST_INSTRUMENTS = 3
+_MOST_AT_AN_END = 0.25  # of the rows
 
 
 def by_proxies(start: Start) -> Iterator[Route]:
-    """The proxy that is the regressor must be linear in the latent node, so it can't be binary."""
+    """If the data reject the proxies with one of them as the regressor, they reject them all."""
     question, dag = start.question, start.question.dag
     for latent in sorted(dag.latent - question.forbidden):
         proxies = [v for v in proxies_of(dag, latent) if v in start.earlier]
         if len(proxies) < 2 or (controls := _controls(start, latent, proxies)) is None:
             continue
-        for regressor in proxies:
-            if start.study.nodes.is_numeric(regressor) and regressor not in dag.binary:
-                others = [proxy for proxy in proxies if proxy != regressor]
-                yield from _route(start, regressor, others, controls)
+        regressors = [proxy for proxy in proxies if _may_be_linear(start, proxy)]
+        tried = (_route(start, p, [v for v in proxies if v != p], controls) for p in regressors)
+        found = list(filter(None, tried))
+        is_rejected = any(p_value < start.study.alpha / len(found) for _, p_value in found)
+        cause = "the proxies do not behave as if they had one cause"
+        yield from (route.rejected_for(cause) if is_rejected else route for route, _ in found)
+
+
+def _may_be_linear(start: Start, proxy: str) -> bool:
+    """The regressor must be linear in the latent node. One that piles up at a value is not."""
+    if proxy in start.question.dag.binary or not start.study.nodes.is_numeric(proxy):
+        return False
+    (term,) = start.study.terms([proxy])
+    counts = np.unique(start.sample[term].values, return_counts=True)[1]
+    return len(counts) > 3 and max(counts[0], counts[-1]) < _MOST_AT_AN_END * start.sample.n
 
 
 def _controls(start: Start, latent: str, proxies: list[str]) -> tuple[str, ...] | None:
@@ -50,7 +62,8 @@ def _controls(start: Start, latent: str, proxies: list[str]) -> tuple[str, ...] 
 
 def _route(
     start: Start, regressor: str, others: list[str], controls: tuple[str, ...]
-) -> Iterator[Route]:
+) -> tuple[Route, float] | None:
+    """With the p-value of the test that the other proxies agree."""
     study, sample = start.study, start.sample
     (treatment, outcome), (proxy,), held = (
         study.ends(),
@@ -60,7 +73,7 @@ def _route(
     try:
         gamma = two_stage(sample, outcome, proxy, _instruments(start, others), [treatment, *held])
     except DagovbError:  # as when the proxies are unrelated
-        return
+        return None
     on_outcome, on_proxy = regress_all(
         sample, (Specification(v, treatment, held) for v in (outcome, proxy))
     )
@@ -70,29 +83,16 @@ def _route(
     )
     scale, df = on_outcome.error
     leverage = (scale / on_outcome.se) ** 2 if on_outcome.se else 1
-
-    def interval_at(alpha: float) -> Span:
-        is_testable = effect.has_error and not math.isnan(leverage)
-        return _interval(gamma, treatment, alpha, leverage, df) if is_testable else WHOLE_LINE
-
-    def arrows() -> list[MissingArrow]:
-        x, y, via = start.question.treatment, start.question.outcome, [regressor, *others]
-        found = [MissingArrow(regressor, "->", x), *(MissingArrow(v, "->", y) for v in others)]
-        return found + [
-            MissingArrow(a, "<->", b) for a, b in combinations(via, 2) if a == regressor
-        ]
-
-    via = regressor, *others
+    x, y, via = start.question.treatment, start.question.outcome, (regressor, *others)
+    arrows = [MissingArrow(regressor, "->", x), *(MissingArrow(v, "->", y) for v in others)]
+    arrows += (MissingArrow(regressor, "<->", other) for other in others)
+    leverage = leverage if effect.has_error else math.nan
     route = Route(
-        "proxies", via, controls, value, value, study.alpha, interval_at, arrows, se=effect.se
-    )
+        "proxies", via, controls, value, value, study.alpha,
+        partial(_interval, gamma, treatment, leverage, df), arrows.copy, se=effect.se,
+    )  # fmt: skip
     p_value = gamma.test.overidentification if gamma.has_error else None
-    is_rejected = p_value is not None and p_value < study.alpha
-    yield (
-        route.rejected_for("the proxies do not behave as if they had one cause")
-        if is_rejected
-        else route
-    )
+    return route, 1.0 if p_value is None else p_value
 
 
 def _instruments(start: Start, proxies: list[str]) -> list[Variable]:
@@ -107,7 +107,7 @@ def _instruments(start: Start, proxies: list[str]) -> list[Variable]:
 
 
 def _interval(
-    gamma: InstrumentRatio, treatment: str, alpha: float, leverage: float, df: float
+    gamma: InstrumentRatio, treatment: str, leverage: float, df: float, alpha: float
 ) -> Span:
     """Each β for which Anderson and Rubin's test accepts some γ (Guggenberger and others 2012).
 
@@ -115,6 +115,8 @@ def _interval(
     proxies. The statistic for all that is S(γ) for the proxies alone, plus (β − b)²/v, where b and
     v are the treatment's slope and its variance, given the proxies' slopes.
     """
+    if math.isnan(leverage):
+        return WHOLE_LINE
     test, stages = replace(gamma.test, df=min(gamma.test.df, df)), gamma.stages
     (low, high), _ = test.confidence_set(alpha)
     if math.isinf(high - low):

@@ -3,6 +3,8 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
+from itertools import chain
 
 from dagovb.bias.prediction import Prediction
 from dagovb.data.estimate import by_adjustment
@@ -12,7 +14,7 @@ from dagovb.data.routes.route import WHOLE_LINE, Route, Span, Start, usual_inter
 from dagovb.data.sensitivity import benchmark_bound
 from dagovb.errors import DagovbError
 from dagovb.reasoning.claim import Claim
-from dagovb.reasoning.missing_arrows import MissingArrow, MissingArrows
+from dagovb.reasoning.missing_arrows import MissingArrows
 from dagovb.reasoning.separators import is_valid, minimal_set
 
 _BOUNDS = ("upper bound", "lower bound", "bounded", "contradicted")
@@ -30,9 +32,16 @@ def by_controls(start: Start) -> Iterator[Route]:
     fit = found.regressions[0]
     controls, value = fit.controls, fit.estimate
     yield Route(
-        "controls", controls, controls, value, value, start.study.alpha,
-        usual_interval(fit.point), lambda: MissingArrows(question, controls), se=fit.se,
-    )  # fmt: skip
+        "controls",
+        controls,
+        controls,
+        value,
+        value,
+        start.study.alpha,
+        partial(usual_interval, fit.point),
+        MissingArrows(question, controls).__iter__,
+        se=fit.se,
+    )
 
 
 def by_signs(start: Start) -> Iterator[Route]:
@@ -43,24 +52,11 @@ def by_signs(start: Start) -> Iterator[Route]:
     lower = -math.inf if found.lower is None else found.lower
     upper = math.inf if found.upper is None else found.upper
     controls = tuple(sorted({node for fit in found.regressions for node in fit.controls}))
-
-    def interval_at(alpha: float) -> Span:
-        return replace(found, study=replace(study, alpha=alpha)).interval or WHOLE_LINE
-
-    def arrows() -> set[MissingArrow]:
-        sets = (MissingArrows(start.question, fit.controls) for fit in found.regressions)
-        return set().union(*sets)
-
-    route = Route(
-        "signs",
-        controls,
-        controls,
-        lower,
-        upper,
-        study.alpha,
-        interval_at,
-        lambda: sorted(arrows()),
+    arrows = partial(
+        chain, *(MissingArrows(start.question, fit.controls) for fit in found.regressions)
     )
+    interval_at = partial(_interval_of_estimate, found)
+    route = Route("signs", controls, controls, lower, upper, study.alpha, interval_at, arrows)
     is_crossed = found.verdict == "contradicted"
     yield route.rejected_for("its lower bound is above its upper one") if is_crossed else route
 
@@ -104,18 +100,30 @@ def _benchmarked(
     below, above = 0 if sign == "-" else bias, 0 if sign == "+" else bias
     # The error with the confounder controlled may be the larger or the smaller one.
     inflation = max(worst.se / long.se, 1) if math.isfinite(bias) else 1
-
-    def interval_at(level: float) -> Span:
-        if not long.has_error:
-            return WHOLE_LINE
-        margin = long.error.margin(level / 2) * inflation
-        return long.estimate - below - margin, long.estimate + above + margin
-
-    controls = tuple(sorted(start.earlier | start.held))
-    ends = long.estimate - below, long.estimate + above
-    return Route(
-        "benchmark", (name,), controls, *ends, alpha, interval_at, tuple, multiple=multiple
+    ends, controls = (
+        (long.estimate - below, long.estimate + above),
+        tuple(sorted(start.earlier | start.held)),
     )
+    return Route(
+        "benchmark",
+        (name,),
+        controls,
+        *ends,
+        alpha,
+        partial(_around, ends, long, inflation),
+        tuple,
+        multiple=multiple,
+        signs=start.hidden_signs if sign in ("+", "-") else (),
+    )
+
+
+def _around(ends: Span, fit: Regression, inflation: float, alpha: float) -> Span:
+    margin = fit.error.margin(alpha / 2) * inflation if fit.has_error else math.inf
+    return ends[0] - margin, ends[1] + margin
+
+
+def _interval_of_estimate(found: Estimate, alpha: float) -> Span:
+    return replace(found, study=replace(found.study, alpha=alpha)).interval or WHOLE_LINE
 
 
 def _tried(start: Start, controls: frozenset[str] | None) -> Estimate | None:

@@ -48,6 +48,10 @@ class Relaxed:
         }
         return {latent: sized[0] for latent, sized in found.items() if sized}
 
+    @property
+    def kept_proxies(self) -> list[str]:
+        return sorted(set(self.proxies.values()))
+
     @cached_property
     def leaky(self) -> frozenset[str]:
         after = self.start.question.causal | {self.start.question.outcome}

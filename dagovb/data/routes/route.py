@@ -28,7 +28,8 @@ class Route(Result):
 
     `se` is that of a point. A route that the data have `rejected` has the cause there, and no
     numbers. One that comes from a search has its `fit`, and a benchmark has its `multiple`. One
-    that `is_faint` has links so weak that its interval may be finite only by luck.
+    that `is_faint` has links so weak that its interval may be finite only by luck. `signs`
+    are those at hidden nodes on which it draws.
     """
 
     kind: Kind
@@ -43,6 +44,7 @@ class Route(Result):
     rejected: str = field(default="", kw_only=True)
     fit: IdentifiedSet | None = field(default=None, kw_only=True)
     multiple: float | None = field(default=None, kw_only=True)
+    signs: tuple[tuple[str, str, str, str], ...] = field(default=(), kw_only=True)
     is_faint: bool = field(default=False, kw_only=True)
 
     words = "routes:route"
@@ -76,11 +78,8 @@ class Route(Result):
         )
 
     def rejected_for(self, cause: str) -> "Route":
-        nothing = math.nan, math.nan
-        return replace(
-            self, lower=math.nan, upper=math.nan, se=math.nan, interval_at=lambda _: nothing,
-            rejected=cause,
-        )  # fmt: skip
+        nan = math.nan
+        return replace(self, lower=nan, upper=nan, se=nan, interval_at=_no_interval, rejected=cause)
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,6 +124,16 @@ class Start:
         """The measured nodes that the target holds fixed."""
         return self.question.held & self.measured
 
+    @cached_property
+    def hidden_signs(self) -> tuple[tuple[str, str, str, str], ...]:
+        """Each sign without a size on an edge out of a hidden node, as (from, arrow, to, sign)."""
+        dag = self.study.stated
+        arrows = [(edge, "→") for edge in dag.edges if edge.source in self.question.dag.latent]
+        every = [*arrows, *((link, "↔") for link in dag.bidirected)]
+        return tuple(
+            (e.source, arrow, e.target, e.weight) for e, arrow in every if e.weight in ("+", "-")
+        )
+
     def with_controls(self, controls: Iterable[str]) -> Study:
         return replace(self.study, controls=tuple(sorted(controls)))
 
@@ -133,5 +142,9 @@ class Start:
         return [*self.study.terms(sorted(controls)), *self.study.background]
 
 
-def usual_interval(point: PointEstimate) -> Callable[[float], Span]:
-    return lambda alpha: point.interval(1 - alpha) if point.has_error else WHOLE_LINE
+def usual_interval(point: PointEstimate, alpha: float) -> Span:
+    return point.interval(1 - alpha) if point.has_error else WHOLE_LINE
+
+
+def _no_interval(_: float) -> Span:
+    return math.nan, math.nan

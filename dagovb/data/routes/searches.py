@@ -2,11 +2,14 @@
 
 import math
 from collections.abc import Iterator
+from functools import partial
+from itertools import product
 
 from dagovb.data.routes.relaxed import Relaxed
 from dagovb.data.routes.route import Route, Start
 from dagovb.data.structural.identified_set import IdentifiedSet
 from dagovb.data.structural.what_if import Assumption
+from dagovb.data.structural.whole_units import unrelated_to_controls
 from dagovb.reasoning.missing_arrows import MissingArrow
 
 
@@ -20,40 +23,34 @@ def by_sizes(start: Start) -> Iterator[Route]:
     if math.isinf(fit.lower) and math.isinf(fit.upper) and not fit.contradicted:
         return
     dag = relaxed.study.stated
-    proxies = sorted(set(relaxed.proxies.values()).intersection(dag.nodes))
-
-    def assumptions() -> list[MissingArrow | Assumption]:
-        arrows = [MissingArrow(proxy, "->", end) for proxy in proxies for end in (x, y)]
-        arrows += [MissingArrow(v, "->", p) for p in proxies for v in sorted(start.exogenous)]
-        later = sorted((start.measured - start.exogenous) & question.graph.ancestors([y]))
-        drawn = question.graph.children
-        arrows += [
-            MissingArrow(z, "->", v)
-            for z in sorted(relaxed.leaky)
-            for v in later
-            if v not in drawn[z] and v != z
-        ]
-        return [*fit.binding_limits, *arrows]
-
-    via = *sorted(dag.latent | dag.noisy), *proxies, *sorted(relaxed.leaky)
-    controls = tuple(sorted(start.earlier.difference(via)))
+    via = *sorted(dag.latent | dag.noisy), *relaxed.kept_proxies, *sorted(relaxed.leaky)
+    signs = tuple(sign for sign in start.hidden_signs if sign[0] in dag and sign[2] in dag)
     route = Route(
-        "sizes",
-        via,
-        controls,
-        fit.lower,
-        fit.upper,
-        fit.alpha,
-        fit.interval_at,
-        assumptions,
-        fit=fit,
-    )
+        "sizes", via, tuple(sorted(start.earlier.difference(via))), fit.lower, fit.upper, fit.alpha,
+        fit.interval_at, partial(_assumptions, relaxed, fit), fit=fit, signs=signs,
+    )  # fmt: skip
     yield route.rejected_for("the data contradict what is stated") if fit.contradicted else route
 
 
 def by_whole_dag(fit: IdentifiedSet) -> Route:
-    ends = fit.lower, fit.upper
+    assumptions = partial(getattr, fit, "rests_on")
     route = Route(
-        "whole DAG", (), (), *ends, fit.alpha, fit.interval_at, lambda: fit.rests_on, fit=fit
+        "whole DAG", (), (), fit.lower, fit.upper, fit.alpha, fit.interval_at, assumptions, fit=fit
     )
     return route.rejected_for("the data contradict the DAG") if fit.contradicted else route
+
+
+def _assumptions(relaxed: Relaxed, fit: IdentifiedSet) -> list[MissingArrow | Assumption]:
+    """The limits that hold the ends, and the arrows that the relaxed graph still lacks."""
+    start, question = relaxed.start, relaxed.start.question
+    x, y, exogenous = question.treatment, question.outcome, sorted(start.exogenous)
+    later = sorted((start.measured - start.exogenous) & question.graph.ancestors([y]))
+    pairs = [
+        *product(relaxed.kept_proxies, (x, y)),
+        *product(exogenous, [*relaxed.kept_proxies, *unrelated_to_controls(relaxed.study.stated)]),
+        *product(sorted(relaxed.leaky), later),
+    ]
+    missing = (
+        MissingArrow(a, "->", b) for a, b in pairs if a != b and b not in question.graph.children[a]
+    )
+    return [*fit.binding_limits, *missing]

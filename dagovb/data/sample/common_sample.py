@@ -21,7 +21,7 @@ from dagovb.data.sample.column_values import (
 )
 from dagovb.data.sample.lookup import Headers, ParsedTerm
 from dagovb.data.sample.published_table import refuse_as_rows
-from dagovb.data.sample.treatment_terms import centred_term, made_from
+from dagovb.data.sample.treatment_terms import centred_term, made_from, ready_made
 from dagovb.data.sample.variables import (
     Variable,
     as_numeric,
@@ -288,11 +288,12 @@ def common_sample(
     centred = made_from(treatment, parsed, names[len(main) :]) if treatment else []
     if treatment is not None:
         variables[treatment] = as_treatment(variables[treatment], treated)
+        shares, coded = row_weights.values if row_weights else None, variables[treatment]
         for name in centred:
-            shares = row_weights.values if row_weights else None
-            variables[name] = centred_term(
-                variables[name], variables[treatment], headers, usable, shares
-            )
+            variables[name] = centred_term(variables[name], coded, headers, usable, shares)
+        rest = [variables[name] for name in names[len(main) :] if name not in centred]
+        columns_made = ready_made(coded, rest, shares) if outcome else {}
+        variables, centred = variables | columns_made, [*centred, *columns_made]
     plain = [variables[n] for n in names[len(main) :] if parsed[n] == ParsedTerm(parsed[n].header)]
     return Sample(
         variables=variables,

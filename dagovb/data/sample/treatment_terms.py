@@ -5,12 +5,17 @@ asks for that. Taking the term's mean derivative times the treatment out of it c
 value, and makes the coefficient the average effect.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+
+import numpy as np
 
 from dagovb.data.sample.column_values import Array
 from dagovb.data.sample.lookup import Headers, ParsedTerm
 from dagovb.data.sample.variables import Variable, weighted_mean
 from dagovb.errors import DagovbError
+
+_ROWS_COMPARED, _FEWEST_COMPARED = 100, 5
+_PARALLEL = 1 - 1e-9  # a cosine, which allows for columns that were saved with five digits
 
 
 def made_from(treatment: str, parsed: Mapping[str, ParsedTerm], controls: list[str]) -> list[str]:
@@ -41,3 +46,40 @@ def centred_term(
     if others:  # made afresh, since treated= may have recoded the treatment
         return Variable(term.name, x**power * rest - slope * x)
     return Variable(term.name, term.values - slope * x, None, term.precise - slope * (x - x[0]))
+
+
+def ready_made(
+    treatment: Variable, controls: Sequence[Variable], weights: Array | None
+) -> dict[str, Variable]:
+    """The columns of the data that are a multiple of t², or of t times another control, centred."""
+    numbers = [control for control in controls if control.levels is None]
+    rows = np.flatnonzero(treatment.values[: _ROWS_COMPARED * 50])[:_ROWS_COMPARED]
+    if not numbers or len(rows) < _FEWEST_COMPARED:
+        return {}
+    factors, x = [*numbers, treatment], treatment.values
+    columns = np.array([factor.values[rows] for factor in factors], float)
+    cosines = abs(_of_length_one(columns[:-1]) @ _of_length_one(columns * x[rows]).T)
+    found = {}
+    for own, other in np.argwhere(cosines > _PARALLEL).tolist():
+        term, factor = numbers[own], factors[other]
+        product = np.multiply(x, factor.values, dtype=float)
+        (cosine,) = (
+            _of_length_one(term.values[None].astype(float)) @ _of_length_one(product[None])[0]
+        )
+        if term is not factor and abs(cosine) > _PARALLEL and not _is_level(term, factor):
+            multiple = term.values @ product / (product @ product)
+            slope = (
+                multiple * weighted_mean(factor.values, weights)[0] * (1 + (factor is treatment))
+            )
+            found[term.name] = Variable(term.name, term.values - slope * x)
+    return found
+
+
+def _is_level(term: Variable, factor: Variable) -> bool:
+    """Whether the product is the treatment or the factor over again, and so no interaction."""
+    return factor.is_constant or np.array_equal(term.values, factor.values)
+
+
+def _of_length_one(rows: Array) -> Array:
+    scaled = rows / abs(rows).max(axis=1, keepdims=True).clip(1e-300)
+    return np.asarray(scaled / np.linalg.norm(scaled, axis=1, keepdims=True).clip(1e-300))

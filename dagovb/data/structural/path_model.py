@@ -144,6 +144,7 @@ def _covariances(
     dag = study.stated
     anchors = whole_units.measured_causes(dag, dag.latent)
     anchors |= {first for first, *_ in whole_units.sized_proxies(dag).values()}
+    anchors |= dag.noisy & whole_units.with_std(dag)
     names = [name for node in sorted(anchors & parts.keys()) for name in parts[node]]
     if study.target and study.background and names:
         return whole_units.with_indices(sample, columns, study.background, names)

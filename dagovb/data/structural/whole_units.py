@@ -4,7 +4,8 @@ The fit is made within the background, where a column keeps only a share of its 
 size is converted. A latent node must keep all of its own, since no column shows what it loses. So
 the part of the background that can reach one stays in the model, as a few *indices*: the
 background's predictions of the node's measured causes, and of its proxy that has a size. The rest
-of the background is unrelated to the latent node, and is taken out.
+of the background is unrelated to the latent node, and is taken out. A noisy node that has such a
+size keeps its own prediction, since what its true value would lose depends on its reliability.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
@@ -41,12 +42,22 @@ def sized_proxies(dag: DAG) -> dict[str, list[str]]:
     return {latent: proxies for latent, proxies in found.items() if proxies}
 
 
+def with_std(dag: DAG) -> set[str]:
+    """The ends of the edges that have a standardised size."""
+    return {node for edge in dag.all_edges if edge.known.standardised for node in edge.ends}
+
+
 def measured_causes(dag: DAG, latent: Iterable[str]) -> set[str]:
     """The measured nodes that cause, through latent ones alone, those of these that have a std."""
-    sized = {v for edge in dag.all_edges if edge.known.standardised for v in edge.ends}
     graph = dag.structure
-    unseen = graph.ancestors(sized.intersection(latent), avoiding=set(dag.observed))
+    unseen = graph.ancestors(with_std(dag).intersection(latent), avoiding=set(dag.observed))
     return {parent for node in unseen for parent in graph.parents[node]} & set(dag.observed)
+
+
+def unrelated_to_controls(dag: DAG) -> list[str]:
+    """The latent nodes whose sizes count in full: no proxy shows what the controls explain."""
+    sized = {node for edge in dag.all_edges if edge.known.has_size for node in edge.ends}
+    return sorted((dag.latent & sized) - sized_proxies(dag).keys())
 
 
 def with_indices(

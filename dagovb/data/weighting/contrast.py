@@ -11,7 +11,6 @@ import numpy as np
 from dagovb import limits
 from dagovb.data.ols.regression import Regression
 from dagovb.data.sample.column_values import Array
-from dagovb.data.sample.common_sample import Sample
 from dagovb.data.sample.inference import Derived
 from dagovb.data.sample.leverage import Correction, are_plenty, corrections
 from dagovb.data.sample.variables import Variable, weighted_mean
@@ -68,7 +67,7 @@ def contrast(regression: Regression, method: Method, scale: Scale) -> Contrast:
         means, influence, leverage = (
             arms.means,
             arms.influence,
-            partial(_leverage, sample, treated, arms),
+            partial(_leverage, regression, treated, arms),
         )
         if (df_resid := sample.n - arms.parameters) < 1:
             raise CannotWeight(f"there are only {sample.n} rows")
@@ -107,12 +106,13 @@ def e_value(ratio: float) -> float:
     return away + math.sqrt(away * (away - 1))
 
 
-def _leverage(sample: Sample, treated: Array, arms: ArmMeans) -> list[Correction]:
+def _leverage(regression: Regression, treated: Array, arms: ArmMeans) -> list[Correction]:
     """That of least squares on the treatment alone, with the inverse chances as weights."""
+    sample, found = regression.sample, regression.for_few_events()
     weights = (1 if sample.row_weights is None else sample.row_weights) / arms.chances
-    if are_plenty(sample, treated - 0.5, weights):
-        return []
-    return corrections(sample, [np.ones(sample.n), treated], arms.residuals, weights)
+    if not are_plenty(sample, treated - 0.5, weights):
+        found += corrections(sample, [np.ones(sample.n), treated], arms.residuals, weights)
+    return found
 
 
 def _with_imbalance(
