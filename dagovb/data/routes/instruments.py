@@ -59,9 +59,14 @@ def _interval(ratio: InstrumentRatio, alpha: float) -> Span:
 def _leaks(
     question: Question, nodes: tuple[str, ...], controls: tuple[str, ...]
 ) -> Iterator[MissingArrow]:
-    """The edges that would join an instrument to the outcome, or to a cause of it that is free."""
-    given = question.conditioned(controls)
-    near = reach(question.back_door, [question.outcome], given).up.keys() - given
-    ends = sorted(near.intersection(question.dag.nodes) - {question.treatment})
-    for instrument, end in product(nodes, ends):
-        yield from (MissingArrow(instrument, "->", end), MissingArrow(instrument, "<->", end))
+    """The edges from an instrument, or what it reaches, to one that is open to the outcome."""
+    graph, given = question.back_door, question.conditioned(controls)
+    free = set(question.dag.nodes) - given - {question.treatment}
+    near = reach(graph, [question.outcome], given)
+    colliders = given.intersection(near.down)
+    ends = sorted(free.intersection(near.up) | colliders)
+    reached = free & reach(graph, nodes, given).nodes
+    for source, end in product([*nodes, *sorted(reached.difference(nodes, ends))], ends):
+        yield MissingArrow(source, "->", end)
+        if source in nodes:
+            yield MissingArrow(source, "<->", end)
