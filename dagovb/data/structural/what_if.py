@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 from itertools import permutations
 from typing import Literal, NamedTuple
 
@@ -68,13 +68,14 @@ class WhatIf:
 
     def binding_limits(self) -> Iterator[Assumption]:
         """The stated limits without which an end would move out."""
+        widened = cache(partial(self._widened, thorough=True))  # a range can hold both ends
         for end, (way, side) in zip(self.ends, _SIDES.items(), strict=True):
             for parameter, value in self._at_limits(end) if math.isfinite(end.value) else ():
                 if parameter.kind == "noise":
                     if not self.is_point:
                         yield self._assumption("noise", parameter, self.ends)._replace(end=side)
                     continue
-                wider = self._widened(parameter.unlimited(), thorough=True)
+                wider = widened(parameter.unlimited())
                 if way * (wider[way > 0].value - end.value) > 2 * _COARSE:
                     yield self._limit(parameter, value, wider)._replace(end=side)
 
