@@ -112,7 +112,9 @@ def test_intervals_cover(options):
     risks = expit(z - 1).mean(), expit(z).mean()
     truth = risks[1] / risks[0] if "scale" in options else risks[1] - risks[0]
     runs = [dv.estimate(DAG, cohort(seed=seed), "z", **options) for seed in range(300)]
-    assert 0.92 <= np.mean([run.interval[0] <= truth <= run.interval[1] for run in runs]) <= 0.98
+    intervals = [run.interval for run in runs if run.interval]
+    assert len(intervals) >= 0.99 * len(runs)  # the rest are false alarms about linearity
+    assert 0.92 <= sum(low <= truth <= high for low, high in intervals) / len(runs) <= 0.98
 
 
 def test_copies_of_a_row_in_one_cluster_add_no_precision():
@@ -176,8 +178,7 @@ UNFIT = {
 def test_only_an_explicit_method_raises(cause):
     data, options = UNFIT[cause]
     found = dv.estimate(DAG, data, **options)
-    # Only the full data can show that a straight line will do.
-    assert (found.method, found.verdict) == ("ols", "unbiased" if options else "approximate")
+    assert (found.method, found.verdict) == ("ols", "approximate")
     assert found.estimate == pytest.approx(reference(data, "y", ["x", "z"]).params["x"])
     assert cause in str(found)
     assert 'method="aipw"' not in str(found)

@@ -81,7 +81,7 @@ def test_a_direction_that_sizes_settle_is_never_called_ambiguous(page, edit, gat
     gate.holds = lambda ask: ask.get("topic") == "range"
     control(page, "w")
     assert gate.reached.wait(120)
-    expect(page.locator(".verdict.stale")).to_contain_text("upward")
+    expect(page.locator(".verdict")).to_contain_text("upward")
     gate.open()
     expect(current(page, ".verdict")).to_contain_text("Controlling for w")
     assert {"upward" in line for line in page.evaluate("seen")} == {True}

@@ -63,16 +63,24 @@ def ready_made(
     for own, other in np.argwhere(cosines > _PARALLEL).tolist():
         term, factor = numbers[own], factors[other]
         product = np.multiply(x, factor.values, dtype=float)
-        (cosine,) = (
-            _of_length_one(term.values[None].astype(float)) @ _of_length_one(product[None])[0]
-        )
-        if term is not factor and abs(cosine) > _PARALLEL and not _is_level(term, factor):
+        if (
+            term is not factor
+            and _is_multiple(term.values, product)
+            and not _is_level(term, factor)
+        ):
             multiple = term.values @ product / (product @ product)
             slope = (
                 multiple * weighted_mean(factor.values, weights)[0] * (1 + (factor is treatment))
             )
             found[term.name] = Variable(term.name, term.values - slope * x)
     return found
+
+
+def _is_multiple(a: Array, b: Array) -> bool:
+    """Any two columns with huge means are nearly parallel, so the centred ones must be too."""
+    pair = np.array([a, b], float)
+    units = map(_of_length_one, (pair, pair - pair.mean(axis=1, keepdims=True)))
+    return all(abs(first @ second) > _PARALLEL for first, second in units)
 
 
 def _is_level(term: Variable, factor: Variable) -> bool:
