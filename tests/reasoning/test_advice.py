@@ -241,7 +241,7 @@ def test_a_conditional_instrument_is_named_and_painted():
     assert "an instrument given c" in " ".join(str(roles).split())
     boxes = {box.name: box for box in dv.draw(dag).scene.boxes}
     assert " ".join(boxes["z"].lines) == "z (instrument)"
-    assert "z (instrument given c)" in dv.draw(dag).svg
+    assert "z (instrument given c)" in dv.draw(dag).svg()
     assert boxes["z"].look.fill != boxes["c"].look.fill
 
 
