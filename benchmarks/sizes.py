@@ -36,7 +36,7 @@ def _ends(shape: str, size: int, goal: float) -> Row:
         dag, table = sized_models.statements(model, seed), sized_models.columns(model)
         sized = sized_models.statements(model, seed, everywhere=True)
         start = perf_counter()
-        found = dv.bounds(dag, table, n=1000)
+        found = dv.bounds(dag, table, n=1000, route="whole DAG")
         middle = perf_counter()
         low, high = dv.predict_bias(sized).range
         with_data.append(middle - start)
@@ -54,7 +54,7 @@ def _ends(shape: str, size: int, goal: float) -> Row:
 def _rows(count: int) -> Row:
     model = sized_models.random_model(1000, size=12)
     dag, data = sized_models.statements(model, 1000), dv.simulate(model, count)
-    whole = best(Job(lambda _: dv.bounds(dag, data).interval), cap=30).seconds
+    whole = best(Job(lambda _: dv.bounds(dag, data, route="whole DAG").interval), cap=30).seconds
     one_pass = best(Job(lambda _: _one_pass(dag, data)), cap=30).seconds
     return {
         "rows": f"{count:,}",
