@@ -1,12 +1,16 @@
 # The public names. lazy_loader reads this list, and so do type checkers.
 from .analysis import Analysis as Analysis, analyze as analyze
+from .auditing.audit import Audit as Audit, Coefficient as Coefficient, audit as audit
 from .bias.bracket import Bracket as Bracket, bracket as bracket
 from .bias.change import Change as Change, predict_change as predict_change
-from .bias.prediction import Prediction as Prediction, predict_bias as predict_bias
+from .bias.predict import predict_bias as predict_bias
+from .bias.prediction import Prediction as Prediction
 from .data.balance import Balance as Balance, balance as balance
 from .data.bounds import Bounds as Bounds, bounds as bounds
+from .data.effects import Effects as Effects
 from .data.estimate import estimate as estimate
 from .data.estimate_result import Estimate as Estimate, TwoStage as TwoStage
+from .data.estimators.combination import Combined as Combined
 from .data.fit_edges import FittedEdges as FittedEdges, fit_edges as fit_edges
 from .data.frisch_waugh import FrischWaugh as FrischWaugh, frisch_waugh as frisch_waugh
 from .data.ladder import Ladder as Ladder, ladder as ladder
@@ -32,6 +36,7 @@ from .reasoning.independence import (
     independencies as independencies,
 )
 from .reasoning.instruments import Instruments as Instruments, instruments as instruments
+from .reasoning.joint import Joint as Joint
 from .reasoning.paths import Paths as Paths, paths as paths
 from .reasoning.precision import OptimalSet as OptimalSet, optimal_set as optimal_set
 from .reasoning.roles import Classification as Classification, classify as classify

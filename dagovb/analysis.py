@@ -6,9 +6,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from inspect import signature
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 from dagovb.bias.bracket import Bracket, bracket_for
+from dagovb.bias.predict import bias_of
 from dagovb.bias.prediction import Prediction
 from dagovb.bias.step import best_available
 from dagovb.errors import DagovbError, did_you_mean
@@ -16,14 +17,16 @@ from dagovb.graph.dag import DAG
 from dagovb.graph.node import Names
 from dagovb.limits import whole_number
 from dagovb.reasoning.adjustment import Reason
-from dagovb.reasoning.claim import Claim, reliable_set
+from dagovb.reasoning.claim import reliable_set
 from dagovb.reasoning.front_door import FrontDoor, front_door
 from dagovb.reasoning.instruments import Instruments, instruments_for
+from dagovb.reasoning.joint import for_each_treatment
+from dagovb.reasoning.mediation import Mediation
 from dagovb.reasoning.question import Question
 from dagovb.reasoning.reach import reach
 from dagovb.reasoning.roles import Classification, classify
 from dagovb.reasoning.target import Effect
-from dagovb.reasoning.validity import Check, check
+from dagovb.reasoning.validity import Check
 from dagovb.result import Result
 from dagovb.simulation.verification import Verification, verify_prediction
 
@@ -60,14 +63,14 @@ class Analysis(Result):
     verbose: bool = False
 
     words = "overview:analysis"
-    facts = (
+    facts: ClassVar[tuple[str, ...]] = (
         "treatment", "outcome", "effect", "controls", "recommended", "harmful", "bias", "check",
         "roles", "bounds", "instruments", "front_door", "verification", "estimate", "tests",
     )  # fmt: skip
 
     @property
     def question(self) -> Question:
-        return self.check.question
+        return self.prediction.question
 
     @property
     def dag(self) -> DAG:
@@ -117,7 +120,7 @@ class Analysis(Result):
 
     @cached_property
     def recommended_bias(self) -> Prediction:
-        return Prediction.of(Claim.of(self.question, self.recommended))
+        return bias_of(self.question, self.recommended)
 
     @cached_property
     def harmful(self) -> dict[str, str]:
@@ -149,14 +152,18 @@ class Analysis(Result):
 
         study = self.estimate.study
         testable = self.dag.replace(latent=self.dag.latent | study.nodes.absent)
-        return _or_why_not(
-            LocalTests.of, study, testable, [bias.claim for bias in self.estimate.predictions]
-        )
+        claims = [bias.claim for part in self.estimate.regressed for bias in part.predictions]
+        return _or_why_not(LocalTests.of, study, testable, claims)
 
     @property
     def effect_bounds(self) -> Bounds | str | None:
-        """The bounds from the data, if no set is valid."""
-        return self._from_sizes if self.check.obstacle else None
+        """The bounds from the data, if no controls give the effect."""
+        is_found = self.estimate and self.estimate.claim and self.estimate.claim.valid
+        return self._from_sizes if self.lacks_valid_set and not is_found else None
+
+    @property
+    def lacks_valid_set(self) -> bool:
+        return self.check.obstacle is not None
 
     @property
     def bias_range(self) -> tuple[float, float] | None:
@@ -206,14 +213,49 @@ class Analysis(Result):
 
     @cached_property
     def front_door(self) -> FrontDoor | None:
-        return front_door(self.dag) if self.check.obstacle and self.effect == "total" else None
+        target = self.question.target
+        return front_door(self.dag) if self.check.obstacle and target == target.total else None
 
 
+class IndirectAnalysis(Analysis):
+    """Of an indirect effect. Its `check` is that of the same controls for the total effect."""
+
+    facts = (
+        "treatment", "outcome", "effect", "controls", "recommended", "bias", "roles", "bounds",
+        "verification", "estimate", "tests",
+    )  # fmt: skip
+
+    @cached_property
+    def recommended(self) -> tuple[str, ...]:
+        if self.prediction.valid:
+            return self.controls
+        return Mediation.best(self.question, self.question.allowed).controls
+
+    @property
+    def lacks_valid_set(self) -> bool:
+        return not self.recommended_bias.valid
+
+    @cached_property
+    def harmful(self) -> dict[str, str]:
+        return {}
+
+    @cached_property
+    def bounds(self) -> Bounds | None:
+        return None if isinstance(self.effect_bounds, str) else self.effect_bounds
+
+    @cached_property
+    def instruments(self) -> None:
+        return None
+
+
+@for_each_treatment()
 def analyze(
     dag: DAG,
     controls: Names | None = None,
     *,
     effect: Effect = "total",
+    held: Names | None = None,
+    through: Names | None = None,
     data: pd.DataFrame | None = None,
     simulation: bool = True,
     seed: int = 0,
@@ -231,12 +273,13 @@ def analyze(
     (('u',), '+')
     """
     seed = whole_number("seed", seed, 0)
+    question = Question.of_any(dag, effect, held, through)
     if data is not None:
-        found = _with_data(dag, controls, effect, data, data_options)
+        found = _with_data(question.dag, controls, data, data_options | question.target.keywords)
     elif data_options:
         raise DagovbError(f"{min(data_options)}= is not an option here, or it needs data.")
     else:
-        found = _without_data(dag, controls, effect)
+        found = _without_data(question, controls)
     found, bias = replace(found, verbose=verbose), found.prediction
     has_claim = bias.claim.gives_an_effect or (found.has_signs and bias.direction != "undecided")
     # Beside real estimates, a simulation from the DAG would pass for evidence that it is right.
@@ -248,29 +291,40 @@ def analyze(
     return replace(found, prediction=bias, simulation=tried)
 
 
-def _without_data(dag: DAG, controls: Names | None, effect: Effect) -> Analysis:
-    checked = check(dag, controls, effect=effect)
-    named = controls is not None or bool(checked.controls)
-    question = checked.question
+def _without_data(question: Question, controls: Names | None) -> Analysis:
+    chosen = question.controls(controls)
+    named = controls is not None or bool(set(chosen) - question.required)
+    if question.target.through:
+        chosen = chosen if named else Mediation.best(question, question.allowed).controls
+        return _indirect(bias_of(question, chosen), named)
+    checked = Check.of(question, chosen)
     if checked.obstacle and not named:
         checked = Check.of(question, tuple(sorted(best_available(question, question.allowed))))
     return Analysis(checked, named, Prediction.of(checked.claim))
 
 
 def _with_data(
-    dag: DAG, controls: Names | None, effect: Effect, data: pd.DataFrame, options: dict[str, Any]
+    dag: DAG, controls: Names | None, data: pd.DataFrame, options: dict[str, Any]
 ) -> Analysis:
     from dagovb.data.estimate import estimate
 
-    if options.get("instrument") is not None:
-        raise DagovbError("An analysis takes no instrument=. Pass it to estimate.")
+    for option in (option for option in ("instrument", "by") if options.get(option) is not None):
+        raise DagovbError(f"An analysis takes no {option}=. Pass it to estimate.")
     known = signature(estimate).parameters
     if unknown := sorted(options.keys() - known):
         raise DagovbError(f"{unknown[0]}= is not an option here.{did_you_mean(unknown[0], known)}")
-    fitted = estimate(dag, data, controls, effect=effect, **options)
-    checked = Check.of(fitted.question, fitted.controls or ())
+    fitted = estimate(dag, data, controls, **options)
+    named = fitted.study.controls is not None
+    if fitted.question.target.through:
+        return _indirect(fitted.predictions[0], named, fitted)
+    checked = Check.of(fitted.question, fitted.question.with_required(fitted.controls or ()))
     bias = fitted.predictions[0] if fitted.claim else Prediction.of(checked.claim)
-    return Analysis(checked, fitted.study.controls is not None, bias, fitted)
+    return Analysis(checked, named, bias, fitted)
+
+
+def _indirect(bias: Prediction, named: bool, fitted: Estimate | None = None) -> Analysis:
+    total = bias.question.about(bias.question.target.total)
+    return IndirectAnalysis(Check.of(total, bias.controls), named, bias, fitted)
 
 
 def _or_why_not(function: Callable[..., Part], *arguments: Any, **options: Any) -> Part | str:

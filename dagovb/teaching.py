@@ -7,7 +7,8 @@ from functools import cached_property
 from random import Random
 from typing import Any
 
-from dagovb.bias.prediction import Prediction, predict_bias
+from dagovb.bias.predict import predict_bias
+from dagovb.bias.prediction import Prediction
 from dagovb.errors import DagovbError
 from dagovb.graph.dag import DAG
 from dagovb.limits import whole_number

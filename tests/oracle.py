@@ -45,9 +45,13 @@ class Exact:
         x, y = self.dag.treatment, self.dag.outcome
         if effect == "direct":
             return self.weights.get((x, y), 0)
+        return self.effect_of(x, y)
+
+    def effect_of(self, x, y, held=()):
         moved = {x: 1}
         for v in self.order[self.order.index(x) + 1 :]:
-            moved[v] = sum(self.weights.get((u, v), 0) * by for u, by in moved.items())
+            pushes = (self.weights.get((u, v), 0) * by for u, by in moved.items())
+            moved[v] = 0 if v in held else sum(pushes)
         return moved.get(y, 0)
 
     def bias(self, controls, effect="total"):

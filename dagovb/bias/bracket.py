@@ -126,7 +126,8 @@ def bracket_for(
         minimal_set(question.unattenuated, allowed=allowed) if question.is_attenuated else None
     )
     relevant = _relevant(question, excluded)
-    others = (nodes for nodes in _smallest_first(relevant) if nodes != closing)
+    sets = (nodes | question.required for nodes in _smallest_first(relevant))
+    others = (nodes for nodes in sets if nodes != closing)
     for controls in chain([] if closing is None else [closing], others):
         if len(found) == 2 or tried == limit:
             complete = len(found) == 2
@@ -188,7 +189,7 @@ def _relevant(question: Question, excluded: Set[str]) -> list[str]:
     possible = set(dag.observed) - dag.selected - excluded - {x, y} - (dag.noisy & dag.binary)
     openable = graph.ancestors([x, *possible, *dag.selected])
     linked = reach(graph, [y], dag.selected | {x}, open_colliders=openable)
-    return sorted(possible & linked.nodes)
+    return sorted((possible & linked.nodes) - question.required)
 
 
 def _smallest_first(nodes: list[str]) -> Iterator[frozenset[str]]:

@@ -133,6 +133,7 @@ class DirectedPaths:
 
 def sign_of_effect(question: Question) -> Symbol:
     """The sign of the true effect, where the signs of the edges settle it; otherwise "?"."""
-    directed, outcome = DirectedPaths(Estimand.of(question, ())), question.outcome
-    signs = directed.signs(outcome, blocked=False) + directed.signs(outcome, blocked=True)
+    passed = question.target.remainder.held_in(question.graph)
+    directed = DirectedPaths(Estimand.of(question, ()), blockers=passed)
+    signs = directed.signs(question.outcome, blocked=bool(passed))
     return "0" if not signs else SYMBOLS[signs[0]] if len(set(signs)) == 1 else "?"

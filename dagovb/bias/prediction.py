@@ -15,14 +15,12 @@ from dagovb.bias.verdict import Verdict, judge, with_numbers
 from dagovb.errors import DagovbError
 from dagovb.formats import to_text
 from dagovb.graph.dag import DAG
-from dagovb.graph.node import Names
 from dagovb.graph.weight import Symbol
 from dagovb.model.estimand import Estimand
 from dagovb.model.linear import LinearModel
-from dagovb.reasoning.adjustment import Method, Reason, as_method
+from dagovb.reasoning.adjustment import Method, Reason
 from dagovb.reasoning.claim import Claim, Direction
 from dagovb.reasoning.question import Question
-from dagovb.reasoning.target import Effect
 from dagovb.result import Result, above, frame, plain_data
 
 if TYPE_CHECKING:
@@ -85,6 +83,11 @@ class Prediction(Result):
     @cached_property
     def estimand(self) -> Estimand:
         return Estimand.of(self.question, self.controls)
+
+    @property
+    def subtracted(self) -> Estimand | None:
+        """If the estimate is the difference of two coefficients, the second regression."""
+        return None
 
     @property
     def paths(self) -> tuple[SignedPath, ...]:
@@ -199,7 +202,7 @@ class Prediction(Result):
     @cached_property
     def _noise_matters(self) -> bool:
         """Whether an unstated noise reaches a regressor or a binary node, and can move the bias."""
-        estimand, parents = self.estimand, self.estimand.graph.parents
+        estimand, parents = self.subtracted or self.estimand, self.estimand.graph.parents
         reaching = estimand.graph.ancestors([estimand.x, *estimand.given, *self.binary_nodes])
         binary_roots = {node for node in self.binary_nodes if not parents[node]}
         return not (reaching - binary_roots).isdisjoint(self.unstated_noises)
@@ -329,25 +332,3 @@ class Prediction(Result):
 
 def _direction_of(value: float) -> Direction:
     return "+" if value > 0 else "-" if value < 0 else "0"
-
-
-def predict_bias(
-    dag: DAG, controls: Names | None = None, *, effect: Effect = "total", method: str | None = None
-) -> Prediction:
-    """Which way a regression with these controls misses the effect, from the edges' signs alone.
-
-    The verdict is about the estimator that `estimate` would run: least squares, or AIPW where
-    treatment and outcome are both binary. `method` names another.
-
-    >>> dag = dv.parse("ability -> {college earnings} [+]  college -> earnings [+]",
-    ...                treatment="college", outcome="earnings")
-    >>> bias = dv.predict_bias(dag)
-    >>> bias.sign, bias.bound
-    ('+', 'upper')
-    >>> print(bias.paths[0])
-    college ← ability → earnings: (+)(+) = +
-    """
-    question = Question.of(dag, effect)
-    return Prediction.of(
-        Claim.of(question, question.controls(controls), as_method(question, method))
-    )

@@ -66,6 +66,8 @@ def parser() -> ArgumentParser:
     )  # fmt: skip
     _question(sub)
     _value(sub, "--data", "FILE", "the data file", required=True)
+    _value(sub, "--by", "NODE", "give the effect at each level of this moderator")
+    _out(sub, "with --by or several treatments, a .png, .svg or .pdf file for a plot")
     _names(sub, "--instrument", "run two-stage least squares with these nodes")
     _names(sub, "--background", "columns that are no nodes, to hold fixed throughout")
     _value(sub, "--method", "NAME", "the estimator: ols, or for a binary treatment ipw or aipw")
@@ -78,7 +80,15 @@ def parser() -> ArgumentParser:
         "check", "check a set of controls; the exit status is 0 if it is valid and 1 if not",
         "college.dag --controls ability occupation",
     )  # fmt: skip
-    _question(sub)
+    _question(sub, indirect=False)
+
+    sub = command(
+        "audit", "say which coefficients of a regression are effects, and which are biased",
+        "college.dag 'log(earnings) ~ college + ability'",
+    )  # fmt: skip
+    _graph(sub, ends=False)
+    sub.add_argument("formula", metavar="FORMULA", help="the regression, such as 'y ~ x + C(g)'")
+    _pairs(sub, "--columns", "NODE=COLUMN", "a node's name in the formula; repeat it for several")
 
     sub = command(
         "bounds", "find the effects that remain possible, given the graph's sizes and the data",
@@ -94,7 +104,7 @@ def parser() -> ArgumentParser:
     _regression(sub, errors=False)
 
     sub = command("sets", "list the minimal valid control sets", "college.dag --exclude ability")
-    _question(sub, controls=False)
+    _question(sub, controls=False, indirect=False)
     _names(sub, "--include", "nodes that every set must contain")
     _names(sub, "--exclude", "nodes that no set may contain")
     sub.add_argument("--limit", type=int, default=20, help="the most sets to show (default: 20)")
@@ -182,13 +192,14 @@ def parser() -> ArgumentParser:
     return top
 
 
-def _graph(sub: ArgumentParser) -> None:
+def _graph(sub: ArgumentParser, *, ends: bool = True) -> None:
     sub.add_argument(
         "graph", metavar="GRAPH", help="a .dag, .dot, .csv, .gml or .mmd file, script or notebook"
     )
     _which_graph(sub)
-    _value(sub, "--treatment", "X", "the treatment (default: the node marked exposure)")
-    _value(sub, "--outcome", "Y", "the outcome (default: the node marked outcome)")
+    if ends:
+        _value(sub, "--treatment", "X", "the treatment (default: the node marked exposure)")
+        _value(sub, "--outcome", "Y", "the outcome (default: the node marked outcome)")
 
 
 def _which_graph(sub: ArgumentParser) -> None:
@@ -211,15 +222,17 @@ def _covariances(sub: ArgumentParser) -> None:
     _value(sub, "--alpha", "LEVEL", "the significance level (default: 0.05)", type=float)
 
 
-def _question(sub: ArgumentParser, *, controls: bool = True) -> None:
+def _question(sub: ArgumentParser, *, controls: bool = True, indirect: bool = True) -> None:
     _graph(sub)
     if controls:
         _names(
             sub, "--controls", "the nodes to control for, if any (default: those marked adjusted)"
         )
-    sub.add_argument(
-        "--effect", choices=["total", "direct"], default="total", help="the effect (default: total)"
-    )
+    kinds = ["total", "direct", "indirect"] if indirect else ["total", "direct"]
+    sub.add_argument("--effect", choices=kinds, default="total", help="the effect (default: total)")
+    _names(sub, "--held", "ask for the effect with these nodes held fixed")
+    if indirect:
+        _names(sub, "--through", "ask for the indirect effect through these mediators")
 
 
 def _standardize(sub: ArgumentParser) -> None:

@@ -13,7 +13,7 @@ from dagovb.files import expanded
 from dagovb.formats import to_text
 from dagovb.graph.dag import DAG
 from dagovb.render import plain
-from dagovb.result import Result, Tabulated, writer_for
+from dagovb.result import Plotted, Result, Tabulated, writer_for
 
 _WIDEST_LINE = 100
 
@@ -26,7 +26,7 @@ def analyze(given: Namespace) -> None:
     result = dv.analyze(
         _graph(given),
         given.controls,
-        effect=given.effect,
+        **_target(given),
         data=_data(given) if given.data else None,
         simulation=not given.no_verify,
         seed=given.seed,
@@ -36,31 +36,50 @@ def analyze(given: Namespace) -> None:
     if given.out:
         report.Report(result).save(given.out)
     _show(result, given.json)
-    _save_table(result.estimate, given)
+    _save_table(getattr(result, "estimate", None), given)
 
 
 def estimate(given: Namespace) -> None:
     dag, data = _graph(given), _data(given)
-    options = _regression_options(given) | {"effect": given.effect, "instrument": given.instrument}
+    options = (
+        _regression_options(given)
+        | _target(given)
+        | {"instrument": given.instrument, "by": given.by}
+    )
     result = dv.estimate(dag, data, given.controls, **options)
+    if given.out:
+        from dagovb.plots.canvas import save
+
+        if not isinstance(result, Plotted):
+            raise DagovbError(
+                "--out plots several effects, so it needs --by or several treatments."
+            )
+        save(result.plot, given.out)
     _show(result, given.json)
     _save_table(result, given)
 
 
 def check(given: Namespace) -> int:
-    result = dv.check(_graph(given), given.controls, effect=given.effect)
+    result = dv.check(_graph(given), given.controls, **_target(given))
     _show(result, given.json)
     return 0 if result.valid else 1
+
+
+def audit(given: Namespace) -> None:
+    dag = dv.read(given.graph, graph=given.which)
+    _show(dv.audit(dag, given.formula, **_regression_options(given)), given.json)
 
 
 def bounds(given: Namespace) -> None:
     if given.plot and not given.out:
         raise DagovbError("--plot names the edge, and needs --out to name the file.")
     dag, data = _graph(given), _data(given)
-    result = dv.bounds(dag, data, effect=given.effect, **_regression_options(given))
+    result = dv.bounds(dag, data, **_target(given), **_regression_options(given))
     if given.out:
         from dagovb.plots.canvas import save
 
+        if isinstance(result, dv.Joint):
+            raise DagovbError("--out plots the routes of one treatment. Name the others in --held.")
         names = tuple(given.plot or ())
         edge = names[0] if len(names) == 1 else names or None
         save(lambda ax: result.plot(edge, ax), given.out)
@@ -72,7 +91,7 @@ def sets(given: Namespace) -> None:
     from dagovb.reasoning.precision import compare_sets
 
     options = {"include": given.include, "exclude": given.exclude, "limit": given.limit}
-    _show(compare_sets(_graph(given), effect=given.effect, **options), given.json)
+    _show(compare_sets(_graph(given), **_target(given), **options), given.json)
 
 
 def simulate(given: Namespace) -> None:
@@ -91,7 +110,7 @@ def draw(given: Namespace) -> None:
     diagram = dv.draw(
         _graph(given),
         given.controls,
-        effect=given.effect,
+        **_target(given),
         legend=not given.no_legend,
         caption=not given.no_caption,
         use_pos=not given.ignore_pos,
@@ -162,11 +181,15 @@ def quiz(given: Namespace) -> None:
         print("To answer, add --guess and one of upward, downward, none or ambiguous.")
 
 
-def _save_table(result: Tabulated | None, given: Namespace) -> None:
+def _save_table(result: Result | None, given: Namespace) -> None:
     if given.table:
-        if result is None:
-            raise DagovbError("--table shows an estimate, so it needs --data.")
+        if not isinstance(result, Tabulated):
+            raise DagovbError("--table shows an estimate, so it needs --data and one treatment.")
         result.table(stars=given.stars).save(given.table)
+
+
+def _target(given: Namespace) -> dict[str, Any]:
+    return {name: getattr(given, name) for name in ("effect", "held", "through") if name in given}
 
 
 def _data(given: Namespace) -> Any:

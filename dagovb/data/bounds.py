@@ -24,6 +24,7 @@ from dagovb.data.study import Study
 from dagovb.errors import DagovbError
 from dagovb.graph.dag import DAG
 from dagovb.graph.node import Names, as_names
+from dagovb.reasoning.joint import for_each_treatment
 from dagovb.reasoning.missing_arrows import MissingArrow
 from dagovb.reasoning.question import Question
 from dagovb.reasoning.target import Effect
@@ -172,7 +173,8 @@ class Bounds(SampleResult, Tabulated):
         question, (low, high) = self.question, self.interval
         x, y = question.treatment, question.outcome
         stated = self.study.stated.structure.children[x].get(y)
-        if stated and stated.has_size and question.carriers == {y} and y not in question.dag.binary:
+        is_the_edge = question.carriers == {y} and not question.target.through
+        if stated and stated.has_size and is_the_edge and y not in question.dag.binary:
             sds = [self.sample.centred(self.sample[end]).std() for end in self.study.ends()]
             unit = sds[1] / sds[0] if stated.standardised else 1
             return stated.stated if high < stated.low * unit or low > stated.high * unit else None
@@ -297,6 +299,7 @@ class Bounds(SampleResult, Tabulated):
         return search
 
 
+@for_each_treatment()
 def bounds(
     dag: DAG,
     data: pd.DataFrame,
@@ -304,6 +307,8 @@ def bounds(
     columns: Columns | None = None,
     background: Names | None = (),
     effect: Effect = "total",
+    held: Names | None = None,
+    through: Names | None = None,
     route: str | None = None,
     benchmark: Names | Mapping[str, Names] | None = None,
     multiples: float | Iterable[float] = 1,
@@ -332,8 +337,8 @@ def bounds(
     ('sizes', 0.031, 0.056)
     """
     study = Study.of(
-        dag, data, effect=effect, columns=columns, background=background, alpha=alpha,
-        treated=treated, weights=weights, cluster=cluster, n=n,
+        dag, data, effect=effect, held=held, through=through, columns=columns,
+        background=background, alpha=alpha, treated=treated, weights=weights, cluster=cluster, n=n,
     )  # fmt: skip
     groups = benchmark if isinstance(benchmark, Mapping) else {b: b for b in as_names(benchmark)}
     benchmarks = {str(name): dag.known(group, "benchmark") for name, group in groups.items()}

@@ -14,7 +14,7 @@ from dagovb.data.matching.control_choice import ControlChoice
 from dagovb.data.ols.regression import Regression
 from dagovb.data.ols.two_stage import InstrumentRatio
 from dagovb.data.sample.common_sample import Sample, SampleResult
-from dagovb.data.sample.inference import bounded_interval, clearly_cross
+from dagovb.data.sample.inference import PointEstimate, bounded_interval, clearly_cross
 from dagovb.data.study import Study
 from dagovb.data.weighting.contrast import Contrast, Scale, e_value
 from dagovb.reasoning.adjustment import Method
@@ -56,7 +56,7 @@ class AdjustedFit:
 
     claim: Claim
     bias: Prediction | InstrumentBias
-    point: Regression | Contrast | InstrumentRatio
+    point: PointEstimate
     regression: Regression
     alpha: float
     scale: Scale = "difference"
@@ -149,6 +149,11 @@ class Estimate(SampleResult, Tabulated):
     @property
     def claim(self) -> Claim | None:
         return self._shared.claim if self._shared else None
+
+    @property
+    def regressed(self) -> tuple["Estimate", ...]:
+        """The estimates of one coefficient each from which it is made: here, itself."""
+        return (self,)
 
     @property
     def predictions(self) -> tuple[Prediction, ...]:
@@ -245,7 +250,7 @@ class Estimate(SampleResult, Tabulated):
         if self._only is None:
             return self._shared and self._shared.regression.fit
         point, regression = self._only.point, self._only.regression
-        if isinstance(point, InstrumentRatio):
+        if not isinstance(point, Regression | Contrast):
             return None
         return (point if self.scale == "ratio" or regression.controls else regression).fit
 

@@ -3,12 +3,14 @@
 from collections.abc import Iterable, Set
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import pandas as pd
 
 from dagovb.data.matching import rows
 from dagovb.data.matching.control_choice import Chooser, ControlChoice, Controls
 from dagovb.data.matching.node_columns import Columns, NodeColumns
+from dagovb.data.sample.column_values import Array
 from dagovb.data.sample.common_sample import Sample, SampleOptions, common_sample
 from dagovb.data.sample.inference import as_alpha
 from dagovb.data.sample.published_table import as_square, rows_like
@@ -24,6 +26,13 @@ from dagovb.reasoning.question import Question
 from dagovb.reasoning.target import Effect, Target
 
 
+class Subgroup(NamedTuple):
+    """The `rows` of the data in which a `node` has one value."""
+
+    node: str
+    rows: Array
+
+
 @dataclass(frozen=True, eq=False)
 class Study:
     """One matching of `nodes` to columns, one set of rows, and the options.
@@ -32,6 +41,7 @@ class Study:
     or marked, if any. For a published table, `published` is the number of observations, and
     `rounding` is the error in its digits.
     `kept_for` fixes the nodes whose missing values cost rows, which are otherwise worked out.
+    With a `subgroup`, the study is of its rows alone.
     """
 
     nodes: NodeColumns
@@ -46,6 +56,7 @@ class Study:
     published: int | None = None
     rounding: Rounding | None = None
     kept_for: Set[str] | None = None
+    subgroup: Subgroup | None = None
 
     @classmethod
     def of(
@@ -55,6 +66,8 @@ class Study:
         controls: Names | None = None,
         *,
         effect: Effect | None = "total",
+        held: Names | None = None,
+        through: Names | None = None,
         columns: Columns | None = None,
         background: Names | None = (),
         method: str | None = None,
@@ -69,20 +82,20 @@ class Study:
         refuse_unmodelled(as_dag(dag))
         target, named = None, None
         if effect is not None:
-            asked = Question.of(dag, effect)
-            target, marked = asked.target, asked.controls(controls)
-            named = marked if marked or controls is not None else None
-        held, options = as_names(background), SampleOptions(treated, weights, se, cluster)
+            asked = Question.of_any(dag, effect, held, through)
+            dag, target, marked = asked.dag, asked.target, asked.controls(controls)
+            named = marked if set(marked) - asked.required or controls is not None else None
+        outside, options = as_names(background), SampleOptions(treated, weights, se, cluster)
         rounding = None
         if n is not None:
             n = whole_number("n", n, 3)
-            data, rounding = _made_up_rows(dag, data, columns, held, options)
+            data, rounding = _made_up_rows(dag, data, columns, outside, options)
             options = SampleOptions(se="classical")
         nodes = NodeColumns(dag, data, columns, made_up=n is not None)
-        nodes.refuse_as_background(held)
+        nodes.refuse_as_background(outside)
         alpha = as_alpha(alpha)
         return cls(
-            nodes, data, held, options, alpha, target, named, method, instrument, n, rounding
+            nodes, data, outside, options, alpha, target, named, method, instrument, n, rounding
         )
 
     @property
@@ -125,9 +138,22 @@ class Study:
         """The study for least squares with controls of our own choice, and no other rows."""
         return replace(self, controls=None, asked_method="ols", kept_for=self._needed)
 
+    def about(self, target: Target, controls: Controls, sample: Sample) -> "Study":
+        """The study of another effect in the same graph, on the rows of a `sample`."""
+        data = self.data[sample.usable] if sample.dropped else self.data
+        dag = self.stated.replace(treatment=target.treatment, outcome=target.outcome)
+        nodes = NodeColumns(dag, data, self.nodes.terms, made_up=bool(self.published))
+        is_recoded = target.treatment == self.stated.treatment
+        options = self.options if is_recoded else replace(self.options, treated=None)
+        return replace(
+            self, nodes=nodes, data=data, options=options, target=target, controls=controls,
+            kept_for=frozenset(),
+        )  # fmt: skip
+
     def terms(self, nodes: Iterable[str]) -> list[str]:
         """The sample already holds a selected node fixed, with or without a column."""
         implicit = self.stated.selected - self.nodes.terms.keys()
+        implicit |= {self.subgroup.node} if self.subgroup else set()
         return self.nodes.require(node for node in nodes if node not in implicit)
 
     def sample_of(self, nodes: Iterable[str]) -> Sample:
@@ -148,6 +174,8 @@ class Study:
         sample = common_sample(
             self.data, outcome, treatment, [*others, *self.background], self.options
         )
+        if self.subgroup:
+            sample = sample.on(self.subgroup.rows[sample.usable])
         self.nodes.refuse_unselected(sample)
         self.nodes.refuse_false_binaries(sample)
         return replace(sample, published=self.published) if self.published else sample

@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from dagovb import limits
-from dagovb.bias.prediction import predict_bias
+from dagovb.bias.predict import bias_of
 from dagovb.diagram import dot, engine, looks, tikz
 from dagovb.diagram.curves import route
 from dagovb.diagram.footer import FOOTER, add_footer
@@ -19,6 +19,7 @@ from dagovb.files import FilePath, replacing
 from dagovb.graph.dag import DAG, as_dag
 from dagovb.graph.node import Names
 from dagovb.reasoning.highlight import Highlight
+from dagovb.reasoning.joint import question_of_sets
 from dagovb.reasoning.question import Question
 from dagovb.render.blocks import Block
 from dagovb.result import Result
@@ -111,6 +112,8 @@ def draw(
     controls: Names | None = None,
     *,
     effect: str = "total",
+    held: Names | None = None,
+    through: Names | None = None,
     legend: bool = True,
     caption: bool | str = True,
     use_pos: bool = True,
@@ -136,12 +139,17 @@ def draw(
         raise DagovbError(f'page={page!r} is unknown. Use "slide" or "portrait".')
     found = None
     words: tuple[str, ...] = (caption,) if caption and isinstance(caption, str) else ()
-    if {dag.treatment, dag.outcome} <= set(dag.observed) - dag.selected:
-        question = Question.of(dag, effect)
-        controls = question.controls(controls)
+    if dag.treatments and {*dag.treatments, dag.outcome} <= set(dag.observed) - dag.selected:
+        is_indirect = effect == "indirect" or through is not None
+        question = (
+            Question.of_any(dag, effect, held, through)
+            if is_indirect
+            else question_of_sets(dag, effect, held)
+        )
+        dag, controls = question.dag, question.controls(controls)
         found = Highlight.of(question, controls) if highlight else None
         if found and caption and not words:
-            words = captions.verdict(predict_bias(dag, controls, effect=question.target.effect))
+            words = captions.verdict(*(bias_of(part, controls) for part in question.parts))
     else:
         controls = dag.known(dag.adjusted if controls is None else controls, "control")
     scene, key = sketch(dag, controls, found, use_pos)

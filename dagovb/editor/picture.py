@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from dagovb.bias.prediction import predict_bias
+from dagovb.bias.predict import predict_bias
 from dagovb.diagram import looks
 from dagovb.diagram.drawing import Diagram
 from dagovb.diagram.footer import add_footer

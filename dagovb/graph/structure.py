@@ -104,6 +104,13 @@ class Structure:
             children[node] = {**children[node], name: parents[name][node]}
         return Structure(parents, children, self.hidden, columns)
 
+    def with_child(self, name: str, of: Iterable[str]) -> "Structure":
+        """The graph with one more node, which these nodes cause."""
+        arrows = dict.fromkeys(of, POSITIVE)
+        children = {node: {**self.children[node], name: POSITIVE} for node in arrows}
+        parents = {**self.parents, name: arrows}
+        return replace(self, parents=parents, children={**self.children, **children, name: {}})
+
     def measured(self, nodes: Iterable[str]) -> frozenset[str]:
         """What a regression on these nodes uses: each noisy one gives way to its column."""
         return frozenset((self.columns.get(v, v) for v in nodes) if self.columns else nodes)

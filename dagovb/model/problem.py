@@ -60,6 +60,31 @@ class EffectOf(NamedTuple):
         return moments.by_parameter(slopes)
 
 
+class IndirectEffectOf(NamedTuple):
+    """The `total` effect of `x` on `y`, less the `rest` that is left with the mediators held."""
+
+    x: int
+    y: int
+    total: EffectOf
+    rest: EffectOf
+
+    def value(self, moments: Moments) -> float:
+        return self.total.value(moments) - self.rest.value(moments)
+
+    def slopes(self, moments: Moments) -> Floats:
+        return self.total.slopes(moments) - self.rest.slopes(moments)
+
+
+AnyEffectOf = EffectOf | IndirectEffectOf
+
+
+def effect_of(target: Target, family: Family) -> AnyEffectOf:
+    if not target.through:
+        return EffectOf.of(target, family)
+    total, rest = (EffectOf.of(part, family) for part in (target.total, target.remainder))
+    return IndirectEffectOf(total.x, total.y, total, rest)
+
+
 class EntryOf(NamedTuple):
     """A parameter as it stands in the model's matrices, which is in the family's units."""
 

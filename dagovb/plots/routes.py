@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from matplotlib.axes import Axes
@@ -15,6 +16,7 @@ from dagovb.result import above
 
 if TYPE_CHECKING:
     from dagovb.data.bounds import Bounds
+    from dagovb.data.routes.route import Span
 
 
 def forest(result: Bounds, ax: Axes | None) -> Axes:
@@ -23,9 +25,7 @@ def forest(result: Bounds, ax: Axes | None) -> Axes:
         raise DagovbError("There is no route to plot. Print the result to see what would give one.")
     ax = canvas(ax, height=max(2.6, 1.5 + 0.55 * len(result.routes)))
     numbers = [v for r in result.routes for v in (r.lower, r.upper) * r.has_estimate + r.interval]
-    shown = [0, *filter(math.isfinite, numbers)]
-    margin = 0.08 * (max(shown) - min(shown)) or 1
-    left, right = min(shown) - margin, max(shown) + margin
+    left, right = limits_for([0, *numbers])
     for row, route in enumerate(result.routes):
         colour = palette.BLUE if route is result.route and not result.clashing else palette.GREY
         if route.rejected:
@@ -33,13 +33,9 @@ def forest(result: Bounds, ax: Axes | None) -> Axes:
                 (left + right) / 2, row, "rejected", color=palette.RED, ha="center", va="center"
             )
             continue
-        low, high, lower, upper = (
-            min(max(v, left), right) for v in (*route.interval, route.lower, route.upper)
-        )
-        ax.plot([low, high], [row, row], color=colour, linewidth=1.5)
-        for end, place, marker in zip(route.interval, (low, high), "<>", strict=True):
-            ax.plot(place, row, marker if math.isinf(end) else "|", color=colour, clip_on=False)
-        if route.has_estimate and upper - lower < margin / 10:
+        whisker(ax, row, route.interval, (left, right), colour)
+        lower, upper = (min(max(v, left), right) for v in (route.lower, route.upper))
+        if route.has_estimate and upper - lower < (right - left) / 150:
             ax.plot(lower, row, "o", color=colour, markersize=8)
         elif route.has_estimate:
             ax.plot([lower, upper], [row, row], color=colour, linewidth=8, solid_capstyle="butt")
@@ -54,3 +50,18 @@ def forest(result: Bounds, ax: Axes | None) -> Axes:
         f"effect, with its {100 * (1 - result.alpha):g}% interval",
     )
     return ax
+
+
+def limits_for(numbers: Iterable[float]) -> Span:
+    """The ends of an axis that shows the finite ones, with a margin."""
+    shown = list(filter(math.isfinite, numbers))
+    margin = 0.08 * (max(shown) - min(shown)) or 1
+    return min(shown) - margin, max(shown) + margin
+
+
+def whisker(ax: Axes, row: int, interval: Span, limits: Span, colour: str) -> None:
+    """A line for an interval, with an arrow at an open end."""
+    places = [min(max(end, limits[0]), limits[1]) for end in interval]
+    ax.plot(places, [row, row], color=colour, linewidth=1.5)
+    for end, place, marker in zip(interval, places, "<>", strict=True):
+        ax.plot(place, row, marker if math.isinf(end) else "|", color=colour, clip_on=False)

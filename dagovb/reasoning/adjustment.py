@@ -49,6 +49,8 @@ def as_method(question: Question, method: object) -> Method:
             return default_method(question)
         case "ols":
             return "ols"
+        case "ipw" | "aipw" if question.target.through:
+            raise DagovbError("An indirect effect is a product of slopes. Leave out method=.")
         case "ipw" | "aipw" if question.treatment not in question.dag.binary:
             raise DagovbError(
                 f"method={method!r} needs a binary treatment. If {question.treatment!r} has two "

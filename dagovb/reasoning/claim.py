@@ -41,7 +41,7 @@ class Claim(Adjustment):
         valid: bool | None = None,
     ) -> "Claim":
         """All that follows without a search for the sign. Pass `valid` if it is known."""
-        named, method = tuple(controls), method or default_method(question)
+        named, method = question.with_required(controls), method or default_method(question)
         valid = is_valid(question, named) if valid is None else valid
         adjustment = Adjustment(question, named, method, valid)
         reason = next(filter(None, (rule(adjustment) for rule in RULES)), None)

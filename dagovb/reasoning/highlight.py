@@ -8,11 +8,12 @@ visits: ban each in turn, and search again.
 
 from collections import deque
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from dagovb.reasoning.instruments import needed_instruments
+from dagovb.reasoning.mediation import Mediation
 from dagovb.reasoning.question import Question
 from dagovb.reasoning.reach import exits, reach
 from dagovb.reasoning.roles import confounding
@@ -43,6 +44,12 @@ class Highlight:
 
     @classmethod
     def of(cls, question: Question, controls: tuple[str, ...]) -> "Highlight":
+        if question.target.through:
+            return cls._indirect(Mediation.of(question, controls))
+        if question.parts[1:]:
+            return cls._together(
+                [cls.of(part, controls) for part in question.parts], question.dag.treatments
+            )
         given, hidden = question.conditioned(controls), question.graph.hidden
         biasing = _biasing_arrows(question, given)
         _, confounders = confounding(question)
@@ -56,6 +63,32 @@ class Highlight:
             attenuated=question.is_attenuated,
             instruments=needed_instruments(question),
         )
+
+    @classmethod
+    def _indirect(cls, mediation: Mediation) -> "Highlight":
+        """The paths through the mediators, and those that bias a regression behind the estimate."""
+        question, graph = mediation.question, mediation.question.graph
+        claims = mediation.sound_claims or [claim for legs in mediation.legs for claim in legs]
+        parts = [cls.of(claim.question, claim.controls) for claim in claims]
+        before, after = graph.ancestors(mediation.passed), graph.descendants(mediation.passed)
+        arrows = _causal_arrows(question, question.conditioned(mediation.controls))
+        return replace(
+            cls._together(parts, [question.treatment, *mediation.passed]),
+            causal=frozenset((a, b) for a, b in arrows if b in before or a in after),
+        )
+
+    @classmethod
+    def _together(cls, parts: list["Highlight"], asked: Iterable[str]) -> "Highlight":
+        """What any of them marks. A node that is `asked` about is neither confounder nor bad."""
+
+        def union(name: str) -> frozenset[Any]:
+            return frozenset().union(*(getattr(part, name) for part in parts))
+
+        edges = union("causal"), union("biasing"), union("biasing_links")
+        confounders, bad, harmful = (
+            union(name).difference(asked) for name in ("confounders", "bad_controls", "harmful")
+        )
+        return cls(*edges, confounders, bad, harmful, any(part.attenuated for part in parts), {})
 
 
 def _causal_arrows(question: Question, given: frozenset[str]) -> frozenset[Ends]:

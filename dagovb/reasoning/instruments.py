@@ -61,20 +61,23 @@ def instruments(dag: DAG, *, effect: Effect = "total") -> Instruments:
 
 
 def instruments_for(question: Question) -> Instruments:
-    dag, graph, x, y = question.dag, question.back_door, question.treatment, question.outcome
-    if not dag.selected.isdisjoint(question.forbidden):
+    graph, x, y = question.back_door, question.treatment, question.outcome
+    if not (fixed := question.always_fixed).isdisjoint(question.forbidden):
         return Instruments((), question)
-    related = graph.descendants(graph.ancestors([x, y, *dag.selected]))
-    usable = graph.measured(question.allowed)
+    related = graph.descendants(graph.ancestors([x, y, *fixed]))
+    usable = graph.measured(question.allowed) - fixed
     candidates = (usable & related) - question.descendants
     sharing = defaultdict(list)
-    separators = nearest_separators(graph, y, candidates, usable, dag.selected)
+    separators = nearest_separators(graph, y, candidates, usable, fixed)
     for node, given in separators.items():
         sharing[given].append(node)
     found = []
     for given, nodes in sharing.items():
-        relevant = reach(graph, [x], given | dag.selected)
-        found += [Instrument(v, given) for v in graph.named(v for v in nodes if v in relevant)]
+        relevant = reach(graph, [x], given | fixed)
+        found += [
+            Instrument(v, given | question.required)
+            for v in graph.named(v for v in nodes if v in relevant)
+        ]
     found.sort(key=lambda i: (len(i.given), i.instrument not in graph.parents[x], i.instrument))
     return Instruments(tuple(found), question)
 

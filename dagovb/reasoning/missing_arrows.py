@@ -75,7 +75,7 @@ class MissingArrows:
         question = self.question
         if question.target.held == "mediators":
             return (a, b) == (question.treatment, question.outcome)
-        return a in question.descendants and b in self._above_outcome
+        return a in self._below_treatment and b in self._above_outcome
 
     @cached_property
     def _given(self) -> frozenset[str]:
@@ -86,8 +86,12 @@ class MissingArrows:
         return self.question.graph.ancestors(self._given)
 
     @cached_property
+    def _below_treatment(self) -> set[str]:
+        return self.question.graph.descendants([self.question.treatment], self.question.required)
+
+    @cached_property
     def _above_outcome(self) -> set[str]:
-        return self.question.graph.ancestors([self.question.outcome])
+        return self.question.graph.ancestors([self.question.outcome], self.question.required)
 
     @cached_property
     def _after_carriers(self) -> set[str]:
@@ -97,8 +101,8 @@ class MissingArrows:
     def _below_bad_controls(self) -> set[str]:
         """The nodes whose path from the treatment passes a control, or a cause of one."""
         question = self.question
-        affected = (question.descendants & self._above_controls) - {question.treatment}
-        return question.graph.descendants(affected)
+        affected = (self._below_treatment & self._above_controls) - {question.treatment}
+        return question.graph.descendants(affected, question.required)
 
     @cached_property
     def _confounded_with_treatment(self) -> Set[str]:

@@ -14,6 +14,7 @@ from typing import Any, Literal
 
 from dagovb.graph.dag import DAG
 from dagovb.graph.node import Names, as_names
+from dagovb.reasoning.joint import question_of_sets
 from dagovb.reasoning.question import Question
 from dagovb.reasoning.reach import reach
 from dagovb.reasoning.separators import side_of
@@ -41,17 +42,20 @@ class OptimalSet(NodeSet):
     @classmethod
     def of(cls, question: Question) -> "OptimalSet":
         some_valid_set(question)
-        graph, y, selected = question.back_door, question.outcome, question.dag.selected
-        ancestors = graph.ancestors([question.treatment, y, *selected])
-        boundary = question.blockers & side_of(graph, y, question.blockers | selected, ancestors)
+        graph, y, fixed = question.back_door, question.outcome, question.always_fixed
+        ancestors = graph.ancestors([question.treatment, y, *fixed])
+        boundary = question.blockers & side_of(graph, y, question.blockers | fixed, ancestors)
         # Proxies of a latent cause of the outcome are not ancestors, yet may help.
-        harmless = boundary | _harmless(question, boundary | selected)
-        return cls(question, graph.named(harmless & _connected(question, y, harmless | selected)))
+        harmless = boundary | _harmless(question, boundary | fixed)
+        useful = harmless & _connected(question, y, harmless | fixed)
+        return cls(question, graph.named(useful) | question.required)
 
     @cached_property
     def best_among(self) -> Rivals:
         question, graph = self.question, self.question.graph
         x, y, selected = question.treatment, question.outcome, question.dag.selected
+        if question.required:  # the regressions that leave a held node out are no rivals
+            return "ancestors"
         if graph.measured(question.allowed) <= graph.ancestors([x, y, *selected]):
             return "all"
         affected, carriers = graph.descendants([y]), question.carriers | {y}
@@ -61,7 +65,7 @@ class OptimalSet(NodeSet):
         return "ancestors"
 
 
-def optimal_set(dag: DAG, *, effect: Effect = "total") -> OptimalSet:
+def optimal_set(dag: DAG, *, effect: Effect = "total", held: Names | None = None) -> OptimalSet:
     """The valid controls that give the most precise estimate in a linear model, as a frozenset.
 
     Where nothing is latent it is the O-set: the other causes of the outcome and its mediators.
@@ -71,7 +75,7 @@ def optimal_set(dag: DAG, *, effect: Effect = "total") -> OptimalSet:
     >>> sorted(dv.optimal_set(dv.parse("g -> p -> d -> y  {g w} -> y", treatment="d", outcome="y")))
     ['g', 'w']
     """
-    return OptimalSet.of(Question.of(dag, effect))
+    return OptimalSet.of(question_of_sets(dag, effect, held))
 
 
 def wasteful(question: Question, controls: Iterable[str]) -> frozenset[str]:
@@ -80,7 +84,7 @@ def wasteful(question: Question, controls: Iterable[str]) -> frozenset[str]:
     Dropping any or all of them leaves the set valid, and never raises the variance.
     """
     given = question.conditioned(tuple(controls))
-    idle = given - _connected(question, question.outcome, given) - question.dag.selected
+    idle = given - _connected(question, question.outcome, given) - question.always_fixed
     return question.graph.named(idle & _connected(question, question.treatment, given - idle))
 
 
@@ -113,7 +117,7 @@ def amplifiers(
     near_outcome = _connected(question, question.outcome, given)
     if question.treatment not in near_outcome and not question.is_attenuated:
         return frozenset()
-    idle = given - near_outcome - question.dag.selected
+    idle = given - near_outcome - question.always_fixed
     if repaired is not None:
         after = question.conditioned(repaired)
         idle -= after & _connected(question, question.outcome, after)
@@ -190,10 +194,10 @@ class SetComparison(Result):
 
 
 def compare_sets(
-    dag: DAG, *, effect: Effect, include: Names | None, exclude: Names | None, limit: int
+    dag: DAG, *, include: Names | None, exclude: Names | None, limit: int, **target: Any
 ) -> SetComparison:
     """With `include` or `exclude`, the smallest and the optimal set do not apply."""
-    minimal = adjustment_sets(dag, effect=effect, include=include, exclude=exclude).showing(limit)
+    minimal = adjustment_sets(dag, include=include, exclude=exclude, **target).showing(limit)
     if as_names(include) or as_names(exclude) or not minimal.first:
         return SetComparison(minimal, None, None)
-    return SetComparison(minimal, smallest_set(dag, effect=effect), optimal_set(dag, effect=effect))
+    return SetComparison(minimal, smallest_set(dag, **target), optimal_set(dag, **target))

@@ -31,11 +31,23 @@ class Question:
     has_background: bool = False
 
     @classmethod
-    def of(cls, dag: DAG, effect: str = "total") -> "Question":
-        target = Target.of(as_dag(dag), effect)
+    def of(cls, dag: DAG, effect: str = "total", held: Names | None = None) -> "Question":
+        """About an effect that one coefficient could give."""
+        if effect == "indirect":
+            raise DagovbError(
+                "An indirect effect is not one coefficient. Ask predict_bias whether the controls "
+                "give it, or estimate and bounds how large it is."
+            )
+        return cls.of_any(dag, effect, held)
+
+    @classmethod
+    def of_any(
+        cls, dag: DAG, effect: str, held: Names | None = None, through: Names | None = None
+    ) -> "Question":
+        target = Target.of(as_dag(dag), effect, held, through)
         if dag.noisy:
             refuse_misclassified(dag, [target.treatment, target.outcome])
-        return cls(dag, target)
+        return cls(dag if dag.treatment else dag.replace(treatment=target.treatment), target)
 
     @property
     def treatment(self) -> str:
@@ -45,9 +57,21 @@ class Question:
     def outcome(self) -> str:
         return self.target.outcome
 
+    @property
+    def parts(self) -> tuple["Question", ...]:
+        """A question for each treatment."""
+        return (self,)
+
     def asked_of(self, dag: DAG) -> "Question":
         """The same question of another graph."""
         return replace(self, dag=dag)
+
+    def about(self, target: Target) -> "Question":
+        """Another question of the same graph, which is marked to suit it."""
+        x, y, dag = target.treatment, target.outcome, self.dag
+        if (x, y) != (dag.treatment, dag.outcome):
+            dag = dag.replace(treatment=x, outcome=y)
+        return replace(self, dag=dag, target=target)
 
     def without(self, unmeasured: Set[str]) -> "Question":
         """The same question, if these nodes had not been measured."""
@@ -100,6 +124,16 @@ class Question:
     def held(self) -> frozenset[str]:
         return self.target.held_in(self.graph)
 
+    @property
+    def required(self) -> frozenset[str]:
+        """The nodes that are held by name. Every regression for the target has them."""
+        return self.target.named
+
+    @cached_property
+    def always_fixed(self) -> frozenset[str]:
+        """What is held fixed in `graph` whatever the controls."""
+        return self.conditioned(())
+
     @cached_property
     def carriers(self) -> set[str]:
         """The `causal` nodes that carry the target: for the direct effect, the outcome at most."""
@@ -139,7 +173,7 @@ class Question:
         return self.allowed - self.dag.noisy if self.dag.noisy else self.allowed
 
     def controls(self, names: Names | None, *, allow_latent: bool = False) -> tuple[str, ...]:
-        """The user's controls, checked. None means the nodes marked `adjusted`."""
+        """The user's controls, checked, and the `required` ones. None means those `adjusted`."""
         if names is None:
             names = self.dag.adjusted - {self.treatment, self.outcome}
         controls = self.dag.known(names, "control")
@@ -152,10 +186,15 @@ class Question:
                     f"{name!r} is latent, so it can't be a control. If you did measure it, "
                     "remove its latent mark."
                 )
-        return controls
+        return self.with_required(controls)
+
+    def with_required(self, controls: Iterable[str]) -> tuple[str, ...]:
+        named = tuple(controls)
+        return (*named, *sorted(self.required.difference(named))) if self.required else named
 
     def conditioned(self, controls: Collection[str]) -> frozenset[str]:
         """All that is held fixed in `graph`: the controls as measured, and the selected nodes."""
+        controls = self.with_required(controls)
         if not self.dag.noisy:
             return self.dag.selected.union(controls)
         refuse_misclassified(self.dag, controls)

@@ -71,7 +71,7 @@ def minimum_set(question: Question, include: Set[str] = frozenset()) -> frozense
         network, (x, "out"), (y, "in"), flow_func=nx.flow.edmonds_karp
     )
     cut = {node for node in passable if (node, "in") in before and (node, "out") in after}
-    return frozenset(cut | needed | include)
+    return question.required.union(cut, needed, include)
 
 
 def side_of(graph: Structure, node: str, blockers: Set[str], ancestors: Set[str]) -> set[str]:

@@ -16,6 +16,8 @@ from dagovb.errors import DagovbError
 from dagovb.graph.dag import DAG
 from dagovb.graph.node import Names
 from dagovb.reasoning.claim import Claim
+from dagovb.reasoning.combination import Combination
+from dagovb.reasoning.joint import question_of_sets
 from dagovb.reasoning.paths import Path
 from dagovb.reasoning.question import Question
 from dagovb.reasoning.reach import reach
@@ -44,7 +46,9 @@ class NodeSet(Result, frozenset[str]):
 
     @property
     def claim(self) -> Claim:
-        return Claim.of(self.question, sorted(self), valid=True)
+        """Of several treatments' claims, the first that has a reservation."""
+        claims = [Claim.of(part, sorted(self), valid=True) for part in self.question.parts]
+        return next((claim for claim in claims if claim.reason), claims[0])
 
     @property
     def withheld(self) -> str | None:
@@ -68,7 +72,7 @@ class AdjustmentSets(Listing[frozenset[str]]):
 
     def search(self) -> Iterator[frozenset[str]]:
         allowed = self.question.allowed - self.exclude if self.exclude else self.question.allowed
-        return _minimal_sets(self.question, self.include, allowed)
+        return _minimal_sets(self.question, self.include | self.question.required, allowed)
 
     @property
     def among_selected(self) -> bool:
@@ -98,26 +102,33 @@ class SmallestSet(NodeSet):
 
 
 def adjustment_sets(
-    dag: DAG, *, effect: Effect = "total", include: Names | None = (), exclude: Names | None = ()
+    dag: DAG,
+    *,
+    effect: Effect = "total",
+    held: Names | None = None,
+    include: Names | None = (),
+    exclude: Names | None = (),
 ) -> AdjustmentSets:
     """A lazy iterator of the minimal valid control sets, as frozensets.
 
     Each holds all of `include`, none of `exclude` and nothing else that it could do without. One
-    empty set means that no controls are needed; no sets, that adjustment can't work.
+    empty set means that no controls are needed; no sets, that adjustment can't work. Each set has
+    the `held` nodes. With several treatments, the sets are for their joint effect.
 
     >>> sets = dv.adjustment_sets(dv.parse("g -> p -> d -> y  g -> y", treatment="d", outcome="y"))
     >>> list(sets)
     [frozenset({'g'}), frozenset({'p'})]
     """
-    question = Question.of(dag, effect)
+    question = question_of_sets(dag, effect, held)
     included = frozenset(question.controls(() if include is None else include))
     excluded = frozenset(dag.known(exclude, "excluded node"))
     if both := included & excluded:
-        raise DagovbError(f"{min(both)!r} is in both include and exclude. Keep it in one.")
-    return AdjustmentSets(question, included, excluded)
+        option = "held" if min(both) in question.required else "include"
+        raise DagovbError(f"{min(both)!r} is in both {option} and exclude. Keep it in one.")
+    return AdjustmentSets(question, included - question.required, excluded)
 
 
-def smallest_set(dag: DAG, *, effect: Effect = "total") -> SmallestSet:
+def smallest_set(dag: DAG, *, effect: Effect = "total", held: Names | None = None) -> SmallestSet:
     """A valid set with the fewest controls, as a frozenset. If none is valid, the error says why.
 
     Of several equally small sets it is the nearest to the outcome, which is the most precise.
@@ -126,7 +137,7 @@ def smallest_set(dag: DAG, *, effect: Effect = "total") -> SmallestSet:
     >>> sorted(dv.smallest_set(dag))
     ['r']
     """
-    return SmallestSet.of(Question.of(dag, effect))
+    return SmallestSet.of(question_of_sets(dag, effect, held))
 
 
 def some_valid_set(question: Question) -> frozenset[str]:
@@ -186,7 +197,8 @@ class Obstacle:
     whatever is controlled. Measuring the `latent` nodes, and the common causes behind the `links`
     (each a `<->`), would allow a valid set, if the `noisy` nodes were measured without error too.
     Error in the treatment leaves the estimate `attenuated`, even with the controls in `closing`,
-    which close every biasing path.
+    which close every biasing path. The `held` nodes are affected by the effect itself, so that a
+    regression on them distorts it. Several regressions together may give it: it is `combinable`.
     """
 
     selected: tuple[str, ...]
@@ -196,6 +208,8 @@ class Obstacle:
     noisy: tuple[str, ...] = ()
     attenuated: bool = False
     closing: frozenset[str] | None = None
+    held: tuple[str, ...] = ()
+    combinable: bool = False
 
     def __str__(self) -> str:
         return str(above("wording.controls:no_valid_set")(self))
@@ -203,19 +217,29 @@ class Obstacle:
 
 def obstacle(question: Question) -> Obstacle | None:
     """None if some set of observed nodes is valid."""
+    found = _obstacle(question)
+    if found and any(part.held for part in question.parts):
+        lacking = [part for part in question.parts if minimal_set(part) is None]
+        return replace(found, combinable=all(Combination.of(q, q.dag.observed) for q in lacking))
+    return found
+
+
+def _obstacle(question: Question) -> Obstacle | None:
     if question.is_attenuated:
-        rest = obstacle(question.unattenuated) or Obstacle(())
+        rest = _obstacle(question.unattenuated) or Obstacle(())
         return replace(rest, attenuated=True, closing=minimal_set(question.unattenuated))
     dag, graph, selected = question.dag, question.back_door, question.dag.selected
     if selected & question.forbidden:
         return Obstacle(tuple(sorted(selected & question.forbidden)))
-    x, y = question.treatment, question.outcome
-    ancestors = graph.ancestors([x, y, *selected])
+    if held := question.required & question.forbidden:
+        return Obstacle((), held=tuple(sorted(held)))
+    x, y, fixed = question.treatment, question.outcome, question.always_fixed
+    ancestors = graph.ancestors([x, y, *fixed])
     best = ancestors & question.blockers
-    found = reach(graph, [x], best | selected, open_colliders=ancestors, within=ancestors, until=y)
+    found = reach(graph, [x], best | fixed, open_colliders=ancestors, within=ancestors, until=y)
     if y not in found:
         return None
-    path = Path.through(graph, found.walk_to(y))
+    path = Path.through(graph, found.walk_to(y)[x not in dag :])  # a joint treatment is no node
     unmeasured = (dag.latent | dag.noisy | graph.hidden.keys()) - question.forbidden - selected
     if dag.noisy:
         exact = dag.with_nodes({node: {"reliability": None} for node in dag.noisy})

@@ -1,16 +1,19 @@
 """Which effect is asked for."""
 
 from collections.abc import Container
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
+from typing import Any, Literal, get_args
 
 from dagovb.errors import DagovbError
 from dagovb.graph.dag import DAG
+from dagovb.graph.node import Names
 from dagovb.graph.structure import Structure
 from dagovb.graph.unmodelled import refuse_unmodelled
 from dagovb.render.phrases import listing
 
-Effect = Literal["total", "direct"]
+Effect = Literal["total", "direct", "indirect"]
+Nodes = frozenset[str] | Literal["mediators"]
+"""Some nodes by name, or every mediator, whichever those are in the graph at hand."""
 
 
 @dataclass(frozen=True)
@@ -18,35 +21,78 @@ class Target:
     """The effect of `treatment` on `outcome` when some nodes are held fixed by intervention.
 
     It is the sum over the directed paths that pass no held node. The total effect holds none, and
-    the direct effect holds every mediator, whichever those are in the graph at hand.
+    the direct effect holds every mediator. The indirect effect `through` some nodes is the total
+    effect, less the effect with those held.
     """
 
     treatment: str
     outcome: str
-    held: frozenset[str] | Literal["mediators"] = frozenset()
+    held: Nodes = frozenset()
+    through: Nodes = frozenset()
 
     @classmethod
-    def of(cls, dag: DAG, effect: str = "total") -> "Target":
-        """The effect between the nodes that the graph marks."""
-        if effect not in ("total", "direct"):
-            raise DagovbError(f'effect={effect!r} is unknown. Use "total" or "direct".')
+    def of(
+        cls,
+        dag: DAG,
+        effect: str = "total",
+        held: Names | None = None,
+        through: Names | None = None,
+    ) -> "Target":
+        """The effect between the nodes that the graph marks. A held node is not the treatment."""
+        if effect not in get_args(Effect):
+            raise DagovbError(f'effect={effect!r} is unknown. Use "total", "direct" or "indirect".')
         refuse_unmodelled(dag)
-        treatment = _the_one(dag, "treatment", dag.treatments)
-        outcome = _the_one(dag, "outcome", dag.outcomes)
-        return cls(treatment, outcome, "mediators" if effect == "direct" else frozenset())
+        fixed, passed = dag.known(held, "held node"), dag.known(through, "mediator")
+        treatments = tuple(node for node in dag.treatments if node not in fixed) or dag.treatments
+        x, y = _the_one(dag, "treatment", treatments), the_outcome(dag)
+        refuse_to_fix(dag, [*fixed, *passed], {x, y})
+        if (fixed and (passed or effect != "total")) or (passed and effect == "direct"):
+            raise DagovbError(
+                "Ask for one effect: the direct one, one with nodes held (held=), or an indirect "
+                "one (through=). Of several treatments, the others count as held."
+            )
+        if passed or effect == "indirect":
+            _refuse_other_than_mediators(dag, x, y, passed)
+            return cls(x, y, through=frozenset(passed) or "mediators")
+        return cls(x, y, "mediators" if effect == "direct" else frozenset(fixed))
 
     @property
     def effect(self) -> Effect:
-        return "direct" if self.held == "mediators" else "total"
+        return "indirect" if self.through else "direct" if self.held == "mediators" else "total"
+
+    @property
+    def keywords(self) -> dict[str, Any]:
+        """The options with which a public function is asked for this target."""
+        named = {"held": self.held, "through": self.through}
+        return {"effect": self.effect} | {k: v for k, v in named.items() if v and v != "mediators"}
+
+    @property
+    def named(self) -> frozenset[str]:
+        """The nodes that are held by name."""
+        return frozenset() if self.held == "mediators" else self.held
+
+    @property
+    def total(self) -> "Target":
+        return Target(self.treatment, self.outcome)
+
+    @property
+    def remainder(self) -> "Target":
+        """What the total effect has besides this indirect one."""
+        return replace(self.total, held=self.through)
 
     def held_in(self, graph: Structure) -> frozenset[str]:
         if self.held == "mediators":
             return frozenset(on_paths(graph, self.treatment, self.outcome) - {self.outcome})
-        return self.held
+        return frozenset(node for node in self.held if node in graph.parents)
 
     def __str__(self) -> str:
-        kind = "direct effect" if self.effect == "direct" else "effect"
-        return f"the {kind} of {self.treatment} on {self.outcome}"
+        kind = "effect" if self.effect == "total" else f"{self.effect} effect"
+        text = f"the {kind} of {self.treatment} on {self.outcome}"
+        if self.held and self.held != "mediators":
+            return f"{text} with {listing(self.held, most=5)} held fixed"
+        if self.through and self.through != "mediators":
+            return f"{text} through {listing(self.through, most=5, last='or')}"
+        return text
 
 
 def on_paths(graph: Structure, x: str, y: str, avoiding: Container[str] = ()) -> set[str]:
@@ -55,6 +101,39 @@ def on_paths(graph: Structure, x: str, y: str, avoiding: Container[str] = ()) ->
     if y not in downstream:
         return set()
     return graph.ancestors([y], avoiding=graph.parents.keys() - downstream)
+
+
+def the_outcome(dag: DAG) -> str:
+    return _the_one(dag, "outcome", dag.outcomes)
+
+
+def refuse_to_fix(dag: DAG, nodes: list[str], ends: set[str]) -> None:
+    """Raise unless each of these nodes can be a regressor."""
+    for node in nodes:
+        unfit = {
+            "the treatment or the outcome": ends,
+            "latent": dag.latent,
+            "selected": dag.selected,
+        }
+        for cause in (cause for cause, members in unfit.items() if node in members):
+            raise DagovbError(
+                f"{node!r} is {cause}, so a regression can't hold it fixed. Name a measured node "
+                "that varies."
+            )
+
+
+def _refuse_other_than_mediators(dag: DAG, x: str, y: str, named: tuple[str, ...]) -> None:
+    mediators = on_paths(dag.structure, x, y) - {y}
+    if not mediators:
+        raise DagovbError(
+            f"No node lies on a causal path from {x} to {y}, so there is no indirect effect. Draw "
+            "the mediator, with an arrow into it and one out of it."
+        )
+    for node in (node for node in named if node not in mediators):
+        raise DagovbError(
+            f"{node!r} lies on no causal path from {x} to {y}, so no effect passes through it. "
+            f"Name {listing(mediators, last='or')}."
+        )
 
 
 def _the_one(dag: DAG, role: str, marked: tuple[str, ...]) -> str:

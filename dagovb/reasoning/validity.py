@@ -12,6 +12,7 @@ from dagovb.graph.node import Names
 from dagovb.reasoning import precision
 from dagovb.reasoning.adjustment import Method, default_method
 from dagovb.reasoning.claim import Claim
+from dagovb.reasoning.joint import question_of_sets
 from dagovb.reasoning.missing_arrows import MissingArrow, MissingArrows
 from dagovb.reasoning.open_paths import shortest_open_paths
 from dagovb.reasoning.paths import Path
@@ -47,7 +48,7 @@ class Check(Result):
 
     @property
     def method(self) -> Method:
-        return default_method(self.question)
+        return default_method(self.question.parts[0])
 
     @classmethod
     def of(cls, question: Question, controls: tuple[str, ...]) -> Check:
@@ -166,8 +167,53 @@ class Check(Result):
         return frame(rows, ["control", "fault"])
 
 
-def check(dag: DAG, controls: Names | None = None, *, effect: Effect = "total") -> Check:
+class JointCheck(Check):
+    """The verdict for several treatments. Its reasons are those of its `parts`, one for each."""
+
+    @cached_property
+    def parts(self) -> dict[str, Check]:
+        parts = self.question.parts
+        return {part.treatment: Check.of(part, part.with_required(self.controls)) for part in parts}
+
+    @cached_property
+    def claim(self) -> Claim:
+        claims = [part.claim for part in self.parts.values()]
+        return next((claim for claim in claims if not claim.gives_an_effect), claims[0])
+
+    @cached_property
+    def offending(self) -> dict[str, str]:
+        found = {
+            node: kind for part in self.parts.values() for node, kind in part.offending.items()
+        }
+        return {node: found[node] for node in sorted(found.keys() - self.parts.keys())}
+
+    @cached_property
+    def rests_on(self) -> tuple[MissingArrow, ...]:
+        arrows = (arrow for part in self.parts.values() for arrow in part.rests_on)
+        return tuple(dict.fromkeys(arrows)) if self.valid else ()
+
+    @cached_property
+    def amplifiers(self) -> frozenset[str]:
+        return frozenset()
+
+    def _if_safe(self, advice: Callable[..., frozenset[str]]) -> frozenset[str]:
+        return frozenset()
+
+    @cached_property
+    def _open_paths(self) -> tuple[tuple[Path, ...], bool]:
+        parts = self.parts.values()
+        paths = sorted((p for part in parts for p in part.open_paths), key=lambda p: len(p.nodes))
+        complete = all(part.all_paths_shown for part in parts) and len(paths) <= _PATHS_SHOWN
+        return tuple(paths[:_PATHS_SHOWN]), complete
+
+
+def check(
+    dag: DAG, controls: Names | None = None, *, effect: Effect = "total", held: Names | None = None
+) -> Check:
     """Whether a regression with these controls gives the effect, and how to repair it if not.
+
+    `held` nodes are fixed in the effect, and are among the controls whether named there or not.
+    With several treatments, the controls are valid if they are for each, with the others held.
 
     >>> dag = dv.parse("u -> {x y}  x -> m -> y", treatment="x", outcome="y")
     >>> bool(dv.check(dag, "u"))
@@ -178,8 +224,9 @@ def check(dag: DAG, controls: Names | None = None, *, effect: Effect = "total") 
       - Open path: x ← u → y
     Repair: add u and drop m.
     """
-    question = Question.of(dag, effect)
-    return Check.of(question, question.controls(controls))
+    question = question_of_sets(dag, effect, held)
+    kind = JointCheck if question.parts[1:] else Check
+    return kind.of(question, question.controls(controls))
 
 
 _MOST_RETRIED = 50
@@ -199,7 +246,7 @@ def repair(question: Question, controls: frozenset[str]) -> Repair | None:
     """The shorter of two repairs: keep all that may be kept, or also drop what opens a path."""
     kept = controls - question.forbidden
     # If any set is valid, one holds these ancestors. Only the other controls can spoil that.
-    roots = [question.treatment, question.outcome, *question.dag.selected]
+    roots = [question.treatment, question.outcome, *question.always_fixed]
     safe = kept & question.graph.ancestors(roots)
     lean = _completed(question, safe)
     if lean is None:

@@ -33,6 +33,10 @@ class Report(Result):
 
     analysis: Analysis
 
+    def __post_init__(self) -> None:
+        if not isinstance(self.analysis, Analysis):
+            raise DagovbError("A report is about one treatment. Name the others in held=.")
+
     @property
     def title(self) -> str:
         return capital(str(self.analysis.question))
@@ -86,7 +90,7 @@ class Report(Result):
             return draw(
                 analysis.dag,
                 analysis.controls,
-                effect=analysis.effect,
+                **analysis.question.target.keywords,
                 caption=shows_others,
                 page="portrait",
             )
@@ -113,6 +117,8 @@ def report(
     *,
     data: pd.DataFrame | None = None,
     effect: Effect = "total",
+    held: Names | None = None,
+    through: Names | None = None,
     simulation: bool = True,
     seed: int = 0,
     **data_options: Any,
@@ -129,6 +135,8 @@ def report(
             dag,
             controls,
             effect=effect,
+            held=held,
+            through=through,
             data=data,
             simulation=simulation,
             seed=seed,

@@ -83,9 +83,10 @@ def _scores(models: list[DAG], prediction: Prediction, rows: float) -> Floats:
         if models[1:]:
             return np.concatenate([_scores([model], prediction, rows) for model in models])
         estimand = Estimand.of(prediction.question.asked_of(models[0]), prediction.controls)
-    linear = [LinearModel.of(model, estimand.nodes, Question.of(model).graph) for model in models]
+    nodes = (prediction.subtracted or estimand).nodes
+    linear = [LinearModel.of(model, nodes, Question.of(model).graph) for model in models]
     batch = Batch.of([model.linearised(dag) or model for model in linear])
-    return np.asarray(batch.standardised_bias(estimand) * rows**0.5)
+    return np.asarray(batch.standardised_bias(estimand, prediction.subtracted) * rows**0.5)
 
 
 def _clearest_first(scores: Floats) -> list[int]:

@@ -69,15 +69,26 @@ def run_trial(
 ) -> Trial:
     """The true effect is the population's, or else that `among_selected`."""
     question = prediction.question.asked_of(model)
-    estimand = Estimand.of(question, prediction.controls)
-    graph = estimand.graph
+    first = Estimand.of(question, prediction.controls)
+    second = prediction.subtracted and replace(prediction.subtracted, graph=first.graph)
+    estimand, graph = second or first, first.graph
     outcome = graph.columns.get(estimand.y, estimand.y)
     sampler = Sampler(model, graph.in_order({*estimand.nodes, outcome}), graph)
     names = [*sorted(estimand.given - model.selected), estimand.regressor, outcome]
     rows = [sampler.row_of[name] for name in names]
     continuous = np.array([name not in model.binary for name in names])
     at_once = max(1, sampler.block_rows // n)
-    known_effect = None if among_selected else _known_effect(sampler, question, estimand)
+    known_effect = None if among_selected else _known_effect(sampler, question, first, second)
+    shorter = [i for i, name in enumerate(names) if name in first.given or name in names[-2:]]
+
+    def slopes(products: Floats) -> tuple[Floats, Floats]:
+        estimates, scales = _slopes(products, continuous)
+        if second:
+            estimates = (
+                _slopes(products[:, shorter][:, :, shorter], continuous[shorter])[0] - estimates
+            )
+        return estimates, scales
+
     method = prediction.method if names[:-2] else "ols"
     large_sample: list[tuple[int, float, int]] = []
 
@@ -89,7 +100,7 @@ def run_trial(
         centred, means = data - sample_means[:, :, None], sample_means.mean(axis=0)
         products = centred @ centred.swapaxes(1, 2)
         if method == "ols":
-            estimates, _ = _slopes(products, continuous)
+            estimates, _ = slopes(products)
         else:
             estimates = np.array([_weighted(sample, method) for sample in data])
             large_sample.append((start, _weighted(values, method), count))
@@ -109,7 +120,7 @@ def run_trial(
         parts.append(estimates)
         truths.append(truth)
         advance(added)
-    (pooled_estimate,), (scale,) = _slopes(pooled[None], continuous)
+    (pooled_estimate,), (scale,) = slopes(pooled[None])
     if large_sample:
         _, by_batch, sizes = zip(*sorted(large_sample), strict=True)
         pooled_estimate = np.average(by_batch, weights=sizes)
@@ -164,9 +175,13 @@ def _weighted(values: Floats, method: Literal["ipw", "aipw"]) -> float:
     return float(treated - untreated)
 
 
-def _known_effect(sampler: Sampler, question: Question, estimand: Estimand) -> float | None:
+def _known_effect(
+    sampler: Sampler, question: Question, estimand: Estimand, subtracted: Estimand | None
+) -> float | None:
     """The true effect, where a formula gives it."""
     dag, model = sampler.dag, sampler.model
+    if subtracted:  # its paths are all linear, and any others cancel
+        return float(model.precisely(lambda: model.effect(estimand) - model.effect(subtracted)))
     if any(node in dag.binary for node in question.carriers):
         upstream = dag.structure.ancestors([question.outcome])
         linearised = model.linearised(dag)

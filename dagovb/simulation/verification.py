@@ -9,11 +9,13 @@ from typing import TYPE_CHECKING, Any, Literal
 from tqdm import tqdm
 
 from dagovb import limits
-from dagovb.bias.prediction import Prediction, predict_bias
+from dagovb.bias.predict import predict_bias
+from dagovb.bias.prediction import Prediction
 from dagovb.errors import DagovbError
 from dagovb.graph.dag import DAG
 from dagovb.graph.node import Names
 from dagovb.limits import whole_number
+from dagovb.reasoning.joint import for_each_treatment
 from dagovb.reasoning.target import Effect
 from dagovb.result import Plotted, frame, plain_data
 from dagovb.simulation.candidates import SAMPLES_PER_MODEL, models_to_try
@@ -178,11 +180,14 @@ class Verification(Plotted):
         return [dict(zip(_COLUMNS, row, strict=True)) for row in rows]
 
 
+@for_each_treatment()
 def verify(
     dag: DAG,
     controls: Names | None = None,
     *,
     effect: Effect = "total",
+    held: Names | None = None,
+    through: Names | None = None,
     method: str | None = None,
     expect: str | None = None,
     n: int | None = None,
@@ -202,7 +207,9 @@ def verify(
     >>> dv.verify(dag).status, dv.verify(dag, expect="-").status
     ('confirmed', 'contradicted')
     """
-    prediction = predict_bias(dag, controls, effect=effect, method=method)
+    prediction = predict_bias(
+        dag, controls, effect=effect, held=held, through=through, method=method
+    )
     return verify_prediction(prediction, expect, n, replications, seed=seed, progress=progress)
 
 
@@ -217,7 +224,11 @@ def verify_prediction(
 ) -> Verification:
     expect = None if expect is None else as_guess(expect, "expect")
     guess = None if expect == "ambiguous" else expect  # the sign to look for in every model
-    width, regressors = len(prediction.estimand.nodes), len(prediction.controls) + 2
+    longest = prediction.subtracted or prediction.estimand
+    width, regressors = (
+        len(longest.nodes),
+        len(longest.given - prediction.question.dag.selected) + 2,
+    )
     n = whole_number("n", max(1000, 2 * regressors) if n is None else n, regressors + 4)
     if replications is None:
         cells = n * (width + regressors**2 // 100)

@@ -59,11 +59,14 @@ def _span(low: float, high: float) -> str:
     return least if least == most else f"{least} to {most}"
 
 
-def verdict(prediction: Prediction) -> tuple[str, str]:
-    """The answer, and then what was asked."""
+def verdict(prediction: Prediction, *others: Prediction) -> tuple[str, ...]:
+    """The answer, and then what was asked. The `others` are for further treatments."""
     dag = prediction.question.dag
     how = " by AIPW" if prediction.method == "aipw" and prediction.controls else ""
     form = "linear or logistic" if dag.binary - dag.selected else "linear"
+    if others:
+        answers = (f"For {p.question.treatment}. {p.headline}" for p in (prediction, *others))
+        return *answers, f"For their joint effect on {dag.outcome}, assuming {form} effects."
     return prediction.headline, f"For {prediction.question}{how}, assuming {form} effects."
 
 

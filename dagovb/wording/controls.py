@@ -200,7 +200,8 @@ def _no_controls(question: Question) -> str:
 
 
 def _nothing_open(question: Question) -> str:
-    return f"No biasing path between {question.treatment} and {question.outcome} is open."
+    treatments = listing((part.treatment for part in question.parts), last="or")
+    return f"No biasing path between {treatments} and {question.outcome} is open."
 
 
 def _restrictions(result: AdjustmentSets) -> str:
@@ -252,7 +253,8 @@ def comparison(result: SetComparison) -> list[Block]:
 def no_valid_set(obstacle: Obstacle, *, with_path: bool = True) -> str:
     """Without the path, it is for use after a list of paths."""
     if not obstacle.attenuated:
-        return _open_for_good(obstacle, with_path)
+        way_out = " Several regressions together give the effect, and estimate runs them."
+        return _open_for_good(obstacle, with_path) + way_out * obstacle.combinable
     if obstacle.closing is None:
         return (
             f"{_open_for_good(obstacle, with_path)} The treatment is also measured with error, "
@@ -269,6 +271,11 @@ def no_valid_set(obstacle: Obstacle, *, with_path: bool = True) -> str:
 
 def _open_for_good(obstacle: Obstacle, with_path: bool) -> str:
     start = "No set of observed controls is valid"
+    if obstacle.held:
+        return (
+            f"{start}. The effect passes through a cause of {listing(obstacle.held)}, so a "
+            f"regression that holds {'them' if obstacle.held[1:] else 'it'} fixed distorts it."
+        )
     selected = listing(obstacle.selected)
     if obstacle.path is None:
         return (

@@ -29,10 +29,10 @@ _HEADLINES = {
 
 
 def headline(bias: Prediction) -> str:
-    return f"{capital(_setting(bias))}: {_verdict(bias).lower()}."
+    return f"{capital(setting(bias))}: {verdict(bias).lower()}."
 
 
-def _verdict(bias: Prediction) -> str:
+def verdict(bias: Prediction) -> str:
     if bias.withheld == "among the selected":
         return "Valid only for the selected"
     if bias.withheld:
@@ -43,32 +43,32 @@ def _verdict(bias: Prediction) -> str:
 
 
 def prediction(bias: Prediction, most_paths: int = 6, *, brief: bool = False) -> list[Block]:
-    blocks: list[Block] = [Answer(_answer(bias))]
+    blocks: list[Block] = [Answer(answer(bias))]
     if bias.direction != "0" and not bias.withheld:
         blocks.append(Bullets(listed(bias.paths, bias.all_paths_shown, most_paths)))
         blocks += noisy_controls_note(bias.question, bias.controls)
     is_wordy = brief and bias.sign in ("ambiguous", "undecided") and not bias.withheld
-    meaning = _meaning(bias)
+    reading = meaning(bias)
     if is_wordy:
         edges = len(bias.edges_to_sign) * (bias.direction == bias.sign)
-        meaning = (
+        reading = (
             _request_for_signs(bias) if 0 < edges < 5 else "More signs may settle it." * bool(edges)
         )
-    return [*blocks, *filter(None, [meaning, _numbers(bias)])]
+    return [*blocks, *filter(None, [reading, numbers(bias)])]
 
 
-def _answer(bias: Prediction) -> str:
+def answer(bias: Prediction) -> str:
     sign: str = bias.sign
-    subject = f"{_setting(bias)}, {estimator(bias.method, bias.controls)}"
+    subject = f"{setting(bias)}, {_estimator(bias)}"
     if bias.withheld == "among the selected":
-        return f"{_verdict(bias)}: {subject} gives {effect_among_the_selected(bias.question)}."
+        return f"{verdict(bias)}: {subject} gives {effect_among_the_selected(bias.question)}."
     if bias.withheld:
         return (
-            f"{_verdict(bias)}: {subject} {'can miss' if bias.valid else 'misses'} {bias.question}."
+            f"{verdict(bias)}: {subject} {'can miss' if bias.valid else 'misses'} {bias.question}."
         )
-    verdict, way = _verdict(bias), ""
+    start, way = verdict(bias), ""
     if sign in ("ambiguous", "undecided") and sign != bias.direction:
-        verdict += f", {'and' if bias.direction == 'undecided' else 'but'} {sign} from signs alone"
+        start += f", {'and' if bias.direction == 'undecided' else 'but'} {sign} from signs alone"
     elif sign == "ambiguous":
         way = ", and the signs alone don't say which way"
     elif sign == "undecided":
@@ -76,7 +76,11 @@ def _answer(bias: Prediction) -> str:
     claim = {"+": "comes out above", "-": "comes out below", "0": "gives"}.get(
         bias.direction, "misses"
     )
-    return f"{verdict}: {subject} {claim} {bias.question}{way}."
+    return f"{start}: {subject} {claim} {bias.question}{way}."
+
+
+def _estimator(bias: Prediction) -> str:
+    return "the product of slopes" if bias.subtracted else estimator(bias.method, bias.controls)
 
 
 def paragraph(bias: Prediction) -> str:
@@ -88,13 +92,13 @@ def paragraph(bias: Prediction) -> str:
     }.get(bias.direction, "is in general biased for")
     if bias.withheld and bias.valid:
         state = "is not guaranteed to be unbiased for"
-    numbers = " is" if bias.direction == bias.sign else f" and its {_stated(bias)} are"
+    stated = " is" if bias.direction == bias.sign else f" and its {_stated(bias)} are"
     subject = f"the coefficient on {question.treatment} in a regression of {question.outcome}"
     if bias.method != "ols" and bias.controls:
         subject = estimator(bias.method, bias.controls)
     sentences = [
-        f"If the DAG{numbers} right and {assumed_effects(question)}, {subject} "
-        f"{_setting(bias)} {state} {question}."
+        f"If the DAG{stated} right and {assumed_effects(question)}, {subject} "
+        f"{setting(bias)} {state} {question}."
     ]
     for sign, way in ("+", "upward"), ("-", "downward"), ("?", "in an unknown direction"):
         if bias.direction != "0" and (
@@ -108,17 +112,17 @@ def paragraph(bias: Prediction) -> str:
         sentences.append("Other paths may add to this.")
     if bias.bound and bias.direction != "0" and not bias.verdict.outweighs:
         sentences.append("No path pushes the other way, whatever the sizes of the effects.")
-    sentences += [_meaning(bias, for_paper=True), _numbers(bias)]
+    sentences += [meaning(bias, for_paper=True), numbers(bias)]
     return " ".join(filter(None, sentences))
 
 
-def _setting(bias: Prediction) -> str:
+def setting(bias: Prediction) -> str:
     selected = bias.question.dag.selected
     sample = f" in a sample selected on {listing(selected)}" if selected else ""
     return given([node for node in bias.controls if node not in selected]) + sample
 
 
-def _meaning(bias: Prediction, *, for_paper: bool = False) -> str:
+def meaning(bias: Prediction, *, for_paper: bool = False) -> str:
     if bias.withheld:
         paths = "No biasing path is open. " if bias.valid else ""
         return paths + str(bias.claim.reason)
@@ -173,13 +177,13 @@ def _request_for_signs(bias: Prediction) -> str:
     return f"To look for a direction, give a sign ([+] or [-]) to {which}{start}: {shown}."
 
 
-def _numbers(bias: Prediction) -> str:
+def numbers(bias: Prediction) -> str:
     if bias.value is None or bias.true_effect is None or bias.coefficient is None:
         return _range(bias)
     way = "" if bias.bound else {"+": ", upward", "-": ", downward"}.get(symbol_of(bias.value), "")
     text = (
         f"With the stated coefficients, the true effect is {number(bias.true_effect)} and the "
-        f"regression gives {number(bias.coefficient)}"
+        f"{'product' if bias.subtracted else 'regression'} gives {number(bias.coefficient)}"
     )
     text += f": a bias of {number(bias.value, signed=True)}{way}." if bias.value else "."
     return f"{text} {unstated_noises(bias)}".strip()

@@ -31,14 +31,14 @@ _CHOSEN = {
 
 def estimate(result: Estimate, most_paths: int = 6, *, brief: bool = False) -> list[Block]:
     """A `brief` one follows the bounds, which have given the assumptions and the sample."""
-    blocks: list[Block] = [Answer(_answer(result)), *_interval(result), *_method(result)]
+    blocks: list[Block] = [Answer(answer(result)), *interval(result), *_method(result)]
     if result.contrasts:
         blocks.insert(1, _contrasts(result))
     elif len(result.regressions) == 2:
         header = ["", "controls", result.measure, "(SE)"]
         blocks.append(Table(header, [_row(side) for side in result.regressions], text_columns=2))
     for bias in result.predictions:
-        blocks += _reason(result, bias, most_paths)
+        blocks += why(result, bias, most_paths)
     blocks += _flexible(result)
     with_path = not any(isinstance(block, Bullets) for block in blocks)
     if result.obstacle:
@@ -49,7 +49,7 @@ def estimate(result: Estimate, most_paths: int = 6, *, brief: bool = False) -> l
     if result.regressions and not brief:
         fits = [adjusted.regression for adjusted in result.regressions]
         points = [adjusted.point for adjusted in result.regressions]
-        blocks += [_assumptions(result), *sample_notes(result.sample, fits, points)]
+        blocks += [assumptions(result), *sample_notes(result.sample, fits, points)]
     return blocks
 
 
@@ -61,11 +61,11 @@ def paragraph(result: Estimate) -> str:
     method = "least squares" if result.method == "ols" else result.method.upper()
     start = f"We used {method} on {result.n:,} observations, {sets}."
     reasons = [bias.claim.reason.why for bias in result.predictions if bias.claim.reason]
-    findings = [_answer(result), *_interval(result), *reasons, *_flexible(result)]
-    return " ".join([start, *findings, _assumptions(result)])
+    findings = [answer(result), *interval(result), *reasons, *_flexible(result)]
+    return " ".join([start, *findings, assumptions(result)])
 
 
-def _answer(result: Estimate) -> str:
+def answer(result: Estimate) -> str:
     effect, measure = str(result.question), result.measure
     if result.verdict == "unidentified":
         return f"No estimate: no set of controls was found that gives or bounds {effect}."
@@ -80,7 +80,7 @@ def _answer(result: Estimate) -> str:
     first, last = result.regressions[0], result.regressions[-1]
     value = with_error(first.estimate, first.se)
     low, high = number(first.estimate), number(last.estimate)
-    as_measure = "" if measure == "coefficient" else f", as a {measure},"
+    as_measure = "" if measure in ("coefficient", "estimate") else f", as a {measure},"
     match result.verdict:
         case "unbiased":
             return (
@@ -113,14 +113,16 @@ def _answer(result: Estimate) -> str:
     )
 
 
-def _interval(result: Estimate) -> list[str]:
+def interval(result: Estimate) -> list[str]:
     if result.interval is None:
         return []
     low, high = result.interval
     span = {"upper bound": f"at most {number(high)}", "lower bound": f"at least {number(low)}"}.get(
         result.verdict, f"from {number(low)} to {number(high)}"
     )
-    effect = "effect" if result.measure == "coefficient" else f"causal {result.measure}"
+    effect = (
+        "effect" if result.measure in ("coefficient", "estimate") else f"causal {result.measure}"
+    )
     among = " among the selected" if result.verdict == "among the selected" else ""
     sentence = f"With {100 * (1 - result.alpha):g}% confidence, the {effect}{among} is {span}."
     if result.contradicted_sign:
@@ -189,7 +191,7 @@ def _row(side: AdjustedFit) -> list[str]:
     ]
 
 
-def _reason(result: Estimate, bias: Prediction, most_paths: int) -> list[Block]:
+def why(result: Estimate, bias: Prediction, most_paths: int) -> list[Block]:
     controls, claim = capital(given(bias.controls)), bias.claim
     if claim.reason:
         reason = claim.reason.why if result.fallback or result.base else claim.reason
@@ -220,10 +222,10 @@ def _flexible(result: Estimate) -> list[str]:
             subject = _ON_TREATED if found.on_treated else "the average effect"
             subject = subject if fit.claim.valid else "the estimate"
             which = f" of {fit.regression.regressors[0].name}" if result.base else ""
-            interval = f", with a {level} interval {span(*found.interval)}" * fit.claim.valid
+            ends = f", with a {level} interval {span(*found.interval)}" * fit.claim.valid
             sentences.append(
                 f"A flexible fit puts {subject}{which} at "
-                f"{with_error(found.estimate, found.se)}{interval}."
+                f"{with_error(found.estimate, found.se)}{ends}."
             )
             sentences += [
                 "That gap casts doubt on the straight lines, though it could be chance."
@@ -266,7 +268,7 @@ def _notes(result: Estimate, suggest_bounds: bool) -> list[str]:
     return [" ".join(sentences)] if sentences else []
 
 
-def _assumptions(result: Estimate) -> str:
+def assumptions(result: Estimate) -> str:
     sentences = [assumption(result.question)]
     if result.background:
         sentences.append(

@@ -23,7 +23,7 @@ def instrument(item: Instrument) -> str:
 def instruments(result: Instruments) -> list[Block]:
     question = result.question
     x, y = question.treatment, question.outcome
-    route = x if question.target.effect == "total" else f"the arrow {x} → {y}"
+    route = f"the arrow {x} → {y}" if question.target.effect == "direct" else x
     meaning = f"An instrument is related to {x}, and is related to {y} only by way of {route}."
     if not result:
         spoiling = question.dag.selected & question.forbidden

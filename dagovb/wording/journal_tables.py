@@ -10,17 +10,22 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from dagovb.data.ols.two_stage import InstrumentRatio
 from dagovb.errors import DagovbError
+from dagovb.reasoning.target import Nodes, Target
 from dagovb.render.blocks import Table
-from dagovb.render.phrases import MOST_NAMES, capital, listing
+from dagovb.render.phrases import MOST_NAMES, capital, listing, span
 from dagovb.wording.assumptions import estimator
 from dagovb.wording.instrumented import confidence_set
+from dagovb.wording.mediation import formula, letters_of
 from dagovb.wording.regression_notes import kind_of_errors, p_value
 from dagovb.wording.routes import name as route_name
+from dagovb.wording.several import level_name
 
 if TYPE_CHECKING:
     from dagovb.data.balance import Balance
     from dagovb.data.bounds import Bounds
+    from dagovb.data.effects import Effects
     from dagovb.data.estimate_result import Estimate, TwoStage
+    from dagovb.data.estimators.combination import Combined
     from dagovb.data.ladder import Ladder
     from dagovb.data.ols.regression import Regression
     from dagovb.data.ovb import Decomposition
@@ -182,7 +187,7 @@ def estimate(result: Estimate, style: TableStyle) -> Table:
                 side.estimate, side.se, side.point.p_value, side.point.is_widened
             )
         }
-        heading = _VERDICTS.get(side.verdict, capital(side.verdict))
+        heading = _heading(side.verdict)
         columns[heading] = columns.get(heading, {}) | _column(side.regression, groups) | cell
     status = "The headings hold if the DAG is right."
     if result.verdict == "contradicted" or result.contradicted_sign:
@@ -195,6 +200,65 @@ def estimate(result: Estimate, style: TableStyle) -> Table:
         f"{style.errors(result.sample)}{tested}"
     )
     return style.build(columns, {"Observations": [f"{result.n:,}"] * len(columns)}, note)
+
+
+def combined(result: Combined, style: TableStyle) -> Table:
+    letters = letters_of(result)
+    cells = {_effect(result.question.target, style): _cell(result)}
+    cells |= {f"{letters[t]}: {_effect(t, style)}": _cell(p) for t, p in result.pieces.items()}
+    held = [
+        f"{letters[target]} controls for {listing(map(style.label, piece.controls or ()))}"
+        for target, piece in result.pieces.items()
+        if piece.controls
+    ]
+    notes = [f"The first row is {formula(result)}.", f"{'; '.join(held)}." * bool(held)]
+    if result.interval:
+        level = f"{100 * (1 - result.alpha):g}%"
+        notes.append(f"With {level} confidence, the effect is {span(*result.interval)}.")
+    notes += ["The heading holds if the DAG is right.", style.errors(result.sample)]
+    heading, footer = _heading(result.verdict), {"Observations": [f"{result.n:,}"]}
+    return style.build({heading: cells}, footer, " ".join(filter(None, notes)))
+
+
+def effects(result: Effects, style: TableStyle) -> Table:
+    first, parts = result.first, result.parts
+    columns = {
+        level_name(result, level): {_heading(part.verdict): _cell(part)}
+        for level, part in parts.items()
+    }
+    notes = [f"The number is the {first.measure} for {style.label(first.question.outcome)}."]
+    if result.moderator:
+        notes.append(f"The columns are values of {style.label(result.moderator)}.")
+        notes.append(f"The treatment is {style.label(first.question.treatment)}.")
+    else:
+        notes.append("Each column is a treatment, with the others held fixed.")
+    if result.p_value is not None:
+        notes.append(f"The test of equality has a p-value of {p_value(result.p_value)}.")
+    notes += ["The rows' names hold if the DAG is right.", style.errors(result.sample)]
+    sizes = [f"{part.n:,}" for part in parts.values()]
+    return style.build(columns, {"Observations": sizes}, " ".join(notes))
+
+
+def _cell(result: Estimate) -> _Cell | str:
+    if result.estimate is None:
+        return "none"
+    point = result.regressions[0].point
+    return _Cell(result.estimate, result.se, point.p_value, point.is_widened)
+
+
+def _heading(verdict: str) -> str:
+    return _VERDICTS.get(verdict, capital(verdict))
+
+
+def _effect(target: Target, style: TableStyle) -> str:
+    """In the user's labels."""
+
+    def labelled(nodes: Nodes) -> Nodes:
+        return nodes if nodes == "mediators" else frozenset(map(style.label, nodes))
+
+    ends = map(style.label, (target.treatment, target.outcome))
+    text = str(Target(next(ends), next(ends), labelled(target.held), labelled(target.through)))
+    return capital(text.removeprefix("the "))
 
 
 def balance(result: Balance, style: TableStyle) -> Table:
@@ -235,8 +299,7 @@ def bounds(result: IdentifiedSet, style: TableStyle) -> Table:
     confidence, rows = f"{100 * (1 - result.alpha):g}% confidence interval", {}
     target = result.question.target
     note = (
-        f"The {target.effect} effect of {style.label(target.treatment)} on "
-        f"{style.label(target.outcome)}, in every linear model that agrees with the DAG, "
+        f"{_effect(target, style)}, in every linear model that agrees with the DAG, "
         "its stated sizes and the data."
     )
     if result.contradicted:
@@ -279,8 +342,7 @@ def routes(result: Bounds, style: TableStyle) -> Table:
             column[row] = _Cell(value)
     target = result.question.target
     notes = [
-        f"The {target.effect} effect of {style.label(target.treatment)} on "
-        f"{style.label(target.outcome)}, by each route that the DAG offers. The intervals use "
+        f"{_effect(target, style)}, by each route that the DAG offers. The intervals use "
         f"{kind_of_errors(result.sample)}, and allow for weak links."
     ]
     if result.clashing:
@@ -308,7 +370,7 @@ def two_stage(result: TwoStage, style: TableStyle) -> Table:
             z: _Cell(b, errors[z], stage.p_value_of(b, errors[z])) for z, b in values.items()
         } | held
 
-    heading = _VERDICTS.get(result.verdict, capital(result.verdict))
+    heading = _heading(result.verdict)
     estimate = _Cell(fit.estimate, fit.se, fit.point.p_value)
     columns: dict[str, _Column] = {
         f"{heading} (2SLS)": {first.outcome.name: estimate, **held},

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from dagovb.bias.bracket import Bracket
 from dagovb.reasoning.validity import Check
 from dagovb.render.blocks import Answer, Block, Bullets, Heading
 from dagovb.render.phrases import MOST_NAMES, capital, given, listing
-from dagovb.wording import controls, direction, estimates, node_roles, simulations
+from dagovb.wording import controls, direction, estimates, mediation, node_roles, simulations
 from dagovb.wording.assumptions import assumption
 
 if TYPE_CHECKING:
     from dagovb.analysis import Analysis
+    from dagovb.data.estimate_result import Estimate
+    from dagovb.data.estimators.combination import Combined
 
 _MOST_NODES_FOR_ARROWS = 150
 _HARM = {
@@ -67,6 +69,8 @@ def in_full(result: Analysis) -> list[Block]:
 def _lead(result: Analysis, most_paths: int) -> list[Block]:
     if result.estimate is not None:
         blocks = _from_data(result, most_paths)
+    elif result.question.target.through:
+        blocks = _of_indirect(result)
     elif result.named:
         blocks = _on_named_controls(result, most_paths)
     elif result.check.obstacle:
@@ -82,10 +86,23 @@ def _from_data(result: Analysis, most_paths: int) -> list[Block]:
     bounds, objection = result.effect_bounds, _objection(result)
     if isinstance(bounds, str | None):
         refusal = f"No bounds from sizes can be given. {bounds}" if bounds else ""
-        regression = estimates.estimate(result.estimate, most_paths=most_paths)
+        regression = _estimate(result.estimate, most_paths, brief=False)
         return [*objection, *regression, *_ways_out(result), refusal]
-    regression = estimates.estimate(result.estimate, most_paths=most_paths, brief=True)
+    regression = _estimate(result.estimate, most_paths, brief=True)
     return [*bounds.explain(), Heading("By regression alone"), *objection, *regression]
+
+
+def _estimate(found: Estimate, most_paths: int, *, brief: bool) -> list[Block]:
+    if found.regressed != (found,):
+        return mediation.combined(cast("Combined", found), brief=brief)
+    return estimates.estimate(found, most_paths=most_paths, brief=brief)
+
+
+def _of_indirect(result: Analysis) -> list[Block]:
+    advice = ""
+    if not (result.prediction.valid or result.lacks_valid_set):
+        advice = f"{capital(given(result.recommended))}, no biasing path would be open."
+    return [*result.prediction.explain(), advice]
 
 
 def _objection(result: Analysis) -> list[Block]:
@@ -135,7 +152,9 @@ def _without_valid_set(result: Analysis, most_paths: int) -> list[Block]:
     check, chosen, bias = result.check, result.recommended, result.bias
     assert check.obstacle is not None
     rescue = ""
-    if result.instruments:
+    if check.obstacle.combinable:
+        rescue = ", but several regressions together do"
+    elif result.instruments:
         rescue = f", but {result.instruments[0].instrument} is an instrument for it"
     elif result.front_door:
         rescue = f", but there is a front door through {listing(result.front_door.mediators)}"
@@ -200,7 +219,7 @@ def _small_print(result: Analysis) -> list[Block]:
         return [assumption(result.question)]
     hint = (
         ""
-        if result.check.valid
+        if result.prediction.valid
         else " Signs on the edges, or data, would add the direction of the bias."
     )
     return [f"This assumes that the DAG is right.{hint}"]
@@ -211,6 +230,8 @@ def _section(title: str, blocks: list[Block]) -> list[Block]:
 
 
 def _rests_on(result: Analysis) -> list[Block]:
+    if result.question.target.through:
+        return []
     is_fitted = result.named or result.estimate is not None
     check = result.check if is_fitted else Check.of(result.question, result.recommended)
     return controls.rests_on(check) if len(result.dag.nodes) <= _MOST_NODES_FOR_ARROWS else []
@@ -218,12 +239,12 @@ def _rests_on(result: Analysis) -> list[Block]:
 
 def _roles(result: Analysis) -> list[Block]:
     """What each node is. What to do about it depends on the other controls, and is said above."""
-    roles, is_direct = result.roles, result.effect == "direct"
-    welcome = {*result.check.advised, *result.recommended}
-    welcome |= roles.members["mediator"] if is_direct else set()
+    roles, target, graph = result.roles, result.question.target, result.question.graph
+    asked = target.held_in(graph) | target.remainder.held_in(graph)
+    welcome = {*result.check.advised, *result.recommended, *asked}
     lines = node_roles.bullets(roles, advise=False, welcome=welcome)
     blocks = [Bullets(lines) if lines else "", *node_roles.notes(roles)]
-    if is_direct and roles.members["mediator"]:
+    if asked and roles.members["mediator"]:
         blocks.append("The roles are named for the total effect.")
     return blocks
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from dagovb.data.structural.whole_units import unrelated_to_controls
+from dagovb.reasoning.target import on_paths
 from dagovb.render.blocks import Answer, Block, Bullets, Table
 from dagovb.render.phrases import capital, given, listing, number, span
 from dagovb.wording import identified_sets
@@ -174,6 +175,11 @@ def _rests_on(route: Route, result: Bounds) -> str:
     same_kind = (other for other in result.routes if other.kind == route.kind)
     every = sorted({node for other in same_kind for node in other.via})
     match route.kind:
+        case "controls" if route.pieces > 1:
+            return (
+                f"This combines {route.pieces} regressions, which estimate shows. Nothing "
+                "unmeasured may confound any of them, and no causal path may be missing."
+            )
         case "controls":
             return (
                 f"{capital(controls)}, no biasing path is open. Nothing unmeasured may cause both "
@@ -239,6 +245,10 @@ def _structure(route: Route, result: Bounds) -> str:
             f"{listing(unrelated)} {'are' if unrelated[1:] else 'is'} unrelated to "
             f"{listing(controls)}, apart from any arrows drawn"
         )
+    target, searched = result.question.target, route.fit.study.stated.structure
+    between = searched.in_order(on_paths(searched, target.treatment, target.outcome))[:-1]
+    if between[1:] and (target.named or target.remainder.named):
+        claims.append(f"no mediator affects an earlier one of {listing(between)}")
     assumed = listing(f"that {claim}" for claim in claims)
     return f"The route by {name(route)} assumes {assumed}.{_signs(route)}"
 

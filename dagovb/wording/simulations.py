@@ -54,9 +54,7 @@ def verification(result: Verification) -> list[Block]:
 
 def reason(bias: Prediction) -> list[Block]:
     """The prediction in its own words, to follow another answer."""
-    return [
-        block.text if isinstance(block, Answer) else block for block in direction.prediction(bias)
-    ]
+    return [block.text if isinstance(block, Answer) else block for block in bias.explain()]
 
 
 def brief(result: Verification) -> str:

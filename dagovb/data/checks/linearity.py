@@ -174,16 +174,55 @@ def curved_controls(ratio: InstrumentRatio, controls: Sequence[Variable]) -> Rea
         )
     except DagovbError:
         return None
-    gap = abs(ratio.estimate - flexible.estimate)
-    if (
-        gap <= max(_MATERIAL * abs(flexible.estimate), ratio.se)
-        or not abs((ratio - flexible).t) > _CLEAR
-    ):
+    return _moved(ratio, flexible, "curved effects of the controls")
+
+
+def uneven_mediation(onward: Regression, treatment: Variable) -> Reason | None:
+    """Why no product gives the effect, if a mediator's `onward` effect varies with the treatment.
+
+    The slopes are compared one standard deviation either side of the treatment's mean.
+    """
+    sample, mediator = onward.sample, onward.regressors[0]
+    if treatment.width != 1 or sample.n < FEWEST_TO_CHECK or sample.published:
+        return None
+    values = sample.centred(Variable(treatment.name, treatment.values))
+    product = Variable("product", values / values.std() * sample.centred(mediator))
+    try:
+        fit = regress(sample, onward.outcome, product, onward.regressors)
+    except DagovbError:
+        return None
+    if not abs(fit.t) > _CLEAR or abs(fit.estimate) <= _MATERIAL * abs(onward.estimate):
+        return None
+    low, high = (number(fit.slopes(mediator)[0] + way * fit.estimate, 3) for way in (-1, 1))
+    return Reason(
+        "not linear",
+        f"The data are not linear: the slope on {mediator.name} is {low} where {treatment.name} is "
+        f"low, and {high} where it is high. So no one product of slopes is the effect.",
+    )
+
+
+def uneven_moderation(linear: Regression, curves: Sequence[Variable]) -> Reason | None:
+    """Why an effect at one value of a moderator can't be trusted, if it moves with the `curves`."""
+    sample = linear.sample
+    if (len(curves) + len(linear.controls)) * FEWEST_ROWS > sample.n or not linear.has_error:
+        return None
+    try:
+        flexible = regress(sample, linear.outcome, linear.treatment, [*linear.controls, *curves])
+    except DagovbError:
+        return None
+    return _moved(linear, flexible, "curves")
+
+
+def _moved(linear: PointEstimate, flexible: PointEstimate, freedom: str) -> Reason | None:
+    gap = abs(linear.estimate - flexible.estimate)
+    if gap <= max(_MATERIAL * abs(flexible.estimate), linear.se):
+        return None
+    if not abs((linear - flexible).t) > _CLEAR:
         return None
     return Reason(
         "not linear",
-        "The data are not linear: allowing for curved effects of the controls changes the estimate "
-        f"materially, to {number(flexible.estimate)} (SE {number(flexible.se)}).",
+        f"The data are not linear: allowing for {freedom} changes the estimate materially, to "
+        f"{number(flexible.estimate)} (SE {number(flexible.se)}).",
     )
 
 

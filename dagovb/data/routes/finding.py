@@ -10,7 +10,8 @@ import numpy as np
 
 from dagovb import limits
 from dagovb.data.checks.lagged_outcome import lagged_outcome
-from dagovb.data.estimate import by_adjustment
+from dagovb.data.estimators.adjustment import by_adjustment
+from dagovb.data.estimators.combination import indirect
 from dagovb.data.ols.regression import regress
 from dagovb.data.routes.front_door import by_front_door
 from dagovb.data.routes.instruments import by_instruments
@@ -51,6 +52,7 @@ def routes_of(
     if reason := _why_not_linear(start):
         # An instrument still gives the effect on those whom it moves.
         is_open = only in (None, "instrument") and minimal_set(start.question) is None
+        is_open &= not start.question.target.through
         if is_open and not benchmarks and (local := list(by_instruments(rough))):
             return _with_faint_marked(local)
         raise DagovbError(
@@ -67,6 +69,10 @@ def routes_of(
         "whole DAG": lambda: [by_whole_dag(IdentifiedSet.of(start.study))],
         "signs": lambda: by_signs(rough),
     }
+    if start.question.target.through:
+        if benchmarks:
+            raise DagovbError("A benchmark bounds one coefficient, and so no indirect effect.")
+        finders |= dict.fromkeys(["instrument", "proxies", "front door"], list)
     if only:
         return _with_faint_marked(list(finders[only]()))
     if valid := list(finders["controls"]()):
@@ -130,6 +136,8 @@ def _allowing_for_rounding(start: Start) -> Start:
 
 
 def _why_not_linear(start: Start) -> Reason | None:
+    if start.question.target.through:
+        return indirect(start.study).objection
     study, claim = start.study, _linear_claim(start.study)
     if claim and claim.reason:
         return claim.reason

@@ -6,7 +6,7 @@ from functools import partial
 from itertools import islice, product
 
 from dagovb.bias.instrument_bias import instrument_bias
-from dagovb.data.estimate import by_instrument
+from dagovb.data.estimators.instrument import by_instrument
 from dagovb.data.ols.two_stage import InstrumentRatio
 from dagovb.data.routes.route import WHOLE_LINE, Route, Span, Start
 from dagovb.errors import DagovbError

@@ -4,17 +4,18 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import chain
 
 from dagovb.bias.prediction import Prediction
-from dagovb.data.estimate import by_adjustment
 from dagovb.data.estimate_result import Estimate
+from dagovb.data.estimators.adjustment import by_adjustment
+from dagovb.data.estimators.combination import by_regressions
 from dagovb.data.ols.regression import Regression, Specification, regress_all
 from dagovb.data.routes.route import WHOLE_LINE, Route, Span, Start, usual_interval
 from dagovb.data.sensitivity import benchmark_bound
 from dagovb.errors import DagovbError
 from dagovb.reasoning.claim import Claim
-from dagovb.reasoning.missing_arrows import MissingArrows
+from dagovb.reasoning.combination import Combination
+from dagovb.reasoning.missing_arrows import MissingArrow, MissingArrows
 from dagovb.reasoning.separators import is_valid, minimal_set
 
 _BOUNDS = ("upper bound", "lower bound", "bounded", "contradicted")
@@ -23,7 +24,8 @@ _BOUNDS = ("upper bound", "lower bound", "bounded", "contradicted")
 def by_controls(start: Start) -> Iterator[Route]:
     """On all earlier nodes if that gives the effect, as it then rests on the fewest arrows."""
     question = start.question
-    if minimal_set(question) is None:
+    if question.target.through or minimal_set(question) is None:
+        yield from _by_combination(start)
         return
     every = start.earlier | start.held
     found = _tried(start, every) if is_valid(question, every) else None
@@ -44,6 +46,31 @@ def by_controls(start: Start) -> Iterator[Route]:
     )
 
 
+def _by_combination(start: Start) -> Iterator[Route]:
+    target = start.question.target
+    if not (target.through or (target.held and Combination.of(start.question, start.measured))):
+        return
+    found = by_regressions(start.study)
+    fit = found.regressions[0]
+    if fit.claim.valid:
+        if fit.claim.reason:
+            raise DagovbError(f"A linear model can miss {target} here. {fit.claim.reason.why}")
+        yield Route(
+            "controls", fit.controls, fit.controls, fit.estimate, fit.estimate, start.study.alpha,
+            partial(usual_interval, fit.point), partial(_missing_arrows, found), se=fit.se,
+            pieces=len(found.regressed),
+        )  # fmt: skip
+
+
+def _missing_arrows(found: Estimate) -> list[MissingArrow]:
+    """Those on which any of its regressions rests."""
+    claims = (fit.claim for part in found.regressed for fit in part.regressions)
+    arrows = (
+        a for c in claims for a in MissingArrows(c.question.without(found.absent), c.controls)
+    )
+    return list(dict.fromkeys(arrows))
+
+
 def by_signs(start: Start) -> Iterator[Route]:
     """The bounds that `estimate` gives."""
     study = start.study
@@ -52,9 +79,7 @@ def by_signs(start: Start) -> Iterator[Route]:
     lower = -math.inf if found.lower is None else found.lower
     upper = math.inf if found.upper is None else found.upper
     controls = tuple(sorted({node for fit in found.regressions for node in fit.controls}))
-    arrows = partial(
-        chain, *(MissingArrows(start.question, fit.controls) for fit in found.regressions)
-    )
+    arrows = partial(_missing_arrows, found)
     interval_at = partial(_interval_of_estimate, found)
     route = Route("signs", controls, controls, lower, upper, study.alpha, interval_at, arrows)
     is_crossed = found.verdict == "contradicted"
@@ -129,6 +154,6 @@ def _interval_of_estimate(found: Estimate, alpha: float) -> Span:
 def _tried(start: Start, controls: frozenset[str] | None) -> Estimate | None:
     """None if the regression can't be fitted, as when its controls determine the treatment."""
     try:
-        return by_adjustment(start.study if controls is None else start.with_controls(controls))
+        return by_regressions(start.study if controls is None else start.with_controls(controls))
     except DagovbError:
         return None

@@ -86,7 +86,8 @@ class Relaxed:
         between = graph.ancestors([y]) & graph.descendants([x]) - {x, y}
         unusual = self.drawn.latent | self.start.hidden | self.leaky
         is_touched = any(v in unusual or unusual & graph.parents[v].keys() for v in between)
-        return between & self.start.measured if is_touched or question.target.held else set()
+        is_split = question.target.held or question.target.through
+        return between & self.start.measured if is_touched or is_split else set()
 
     @cached_property
     def _order(self) -> list[str]:

@@ -29,7 +29,7 @@ class Route(Result):
     `se` is that of a point. A route that the data have `rejected` has the cause there, and no
     numbers. One that comes from a search has its `fit`, and a benchmark has its `multiple`. One
     that `is_faint` has links so weak that its interval may be finite only by luck. `signs`
-    are those at hidden nodes on which it draws.
+    are those at hidden nodes on which it draws. Controls may take several regressions, `pieces`.
     """
 
     kind: Kind
@@ -46,6 +46,7 @@ class Route(Result):
     multiple: float | None = field(default=None, kw_only=True)
     signs: tuple[tuple[str, str, str, str], ...] = field(default=(), kw_only=True)
     is_faint: bool = field(default=False, kw_only=True)
+    pieces: int = field(default=1, kw_only=True)
 
     words = "routes:route"
     facts = ("kind", "via", "controls", "lower", "upper", "se", "interval", "rejected", "multiple")

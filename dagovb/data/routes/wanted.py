@@ -2,10 +2,9 @@
 
 from typing import NamedTuple
 
-from dagovb.bias.prediction import Prediction
+from dagovb.bias.predict import bias_of
 from dagovb.data.routes.route import Start
 from dagovb.graph.edge import Edge
-from dagovb.reasoning.claim import Claim
 from dagovb.reasoning.sets import obstacle
 
 Named = tuple[str, str, str]
@@ -25,7 +24,13 @@ class Wanted(NamedTuple):
 
 def wanted(start: Start) -> Wanted:
     question, dag = start.question, start.study.stated
-    if (found := obstacle(question)) is None:
+    target = question.target
+    parts = (
+        [question.about(t) for t in (target.remainder, target.total)]
+        if target.through
+        else [question]
+    )
+    if (found := next(filter(None, map(obstacle, parts)), None)) is None:
         return Wanted((), (), ())
     bearing = question.graph.ancestors([question.treatment, question.outcome])
     arrows = [e for e in dag.edges if e.source in found.latent and e.target in bearing]
@@ -36,7 +41,9 @@ def wanted(start: Start) -> Wanted:
     signs = (
         tuple(sorted(unsigned)) if unsigned and _would_bound(start, [*unsigned.values()]) else ()
     )
-    measurements = () if found.links or found.attenuated else (*found.latent, *found.noisy)
+    measurements = (
+        () if found.links or found.attenuated or target.through else (*found.latent, *found.noisy)
+    )
     return Wanted(signs, tuple(sorted(unsized)), measurements)
 
 
@@ -50,5 +57,5 @@ def _would_bound(start: Start, unsigned: list[Edge]) -> bool:
     signed = question.dag.with_weights(
         lambda e: "+" if e.ends in ends and e.weight == "?" else e.weight
     )
-    claim = Claim.of(question.asked_of(signed), sorted(start.exogenous | start.held), "ols")
-    return Prediction.of(claim).bound is not None
+    controls = sorted(start.exogenous | start.held)
+    return bias_of(question.asked_of(signed), controls, "ols").bound is not None

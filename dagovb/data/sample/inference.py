@@ -156,6 +156,13 @@ class Derived(PointEstimate):
         return self.leverage()
 
 
+def correlations(sample: Sample, scores: Array) -> Array:
+    """Between the sampling errors of several estimates, from a row of `scores` for each."""
+    covariance = sample.score_products(len(scores), [(slice(None), scores)]).covariance()
+    sds = np.sqrt(covariance.diagonal()).clip(1e-300)
+    return np.asarray(covariance / sds / sds[:, None])
+
+
 def critical_t(df: float, tail: float) -> float:
     """The value that t exceeds with probability `tail`."""
     from scipy.special import stdtrit
@@ -184,8 +191,8 @@ def bounded_interval(
 
     if lower is None or upper is None:
         return (
-            lower.estimate - lower.error.margin(alpha) if lower else -math.inf,
-            upper.estimate + upper.error.margin(alpha) if upper else math.inf,
+            lower.interval(1 - 2 * alpha)[0] if lower else -math.inf,
+            upper.interval(1 - 2 * alpha)[1] if upper else math.inf,
         )
     if lower.estimate >= upper.estimate:
         ends = *lower.interval(1 - alpha), *upper.interval(1 - alpha)

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import pandas as pd
 
 from dagovb.bias.instrument_bias import instrument_bias
-from dagovb.data.estimate import by_adjustment, by_instrument
+from dagovb.data.estimators.adjustment import by_adjustment
+from dagovb.data.estimators.instrument import by_instrument
 from dagovb.data.sample.common_sample import Sample, SampleResult
 from dagovb.data.structural.model_fit import FitTest, ModelFit
 from dagovb.data.structural.path_model import PathModel
@@ -21,7 +22,7 @@ from dagovb.formats import to_text
 from dagovb.graph.dag import DAG
 from dagovb.model.extremes import End
 from dagovb.model.numeric_dag import numeric_dag
-from dagovb.model.problem import EffectOf, SizeOf
+from dagovb.model.problem import AnyEffectOf, EffectOf, SizeOf, effect_of
 from dagovb.reasoning.instruments import instruments_for
 from dagovb.reasoning.question import Question
 from dagovb.reasoning.reliance import with_correlated_roots
@@ -76,9 +77,7 @@ class IdentifiedSet(SampleResult, Tabulated):
     def of(cls, study: Study) -> IdentifiedSet:
         model = PathModel.of(study)
         fit = model.fit
-        return cls(
-            model, model.sample, fit, fit.ends(EffectOf.of(study.question.target, fit.family))
-        )
+        return cls(model, model.sample, fit, fit.ends(effect_of(study.question.target, fit.family)))
 
     @property
     def study(self) -> Study:
@@ -268,8 +267,8 @@ class IdentifiedSet(SampleResult, Tabulated):
         return WhatIf(self.model, self.model_fit, self._effect, self.ends, self._unit)
 
     @property
-    def _effect(self) -> EffectOf:
-        return EffectOf.of(self.question.target, self.model_fit.family)
+    def _effect(self) -> AnyEffectOf:
+        return effect_of(self.question.target, self.model_fit.family)
 
     @property
     def _unit(self) -> float:
@@ -284,6 +283,8 @@ class IdentifiedSet(SampleResult, Tabulated):
         """
         study = self.study.on_same_rows()
         question = study.question.without(study.nodes.absent | study.set_aside)
+        if question.target.through:
+            return None
         try:
             if minimal_set(question) is not None:
                 found = by_adjustment(study)

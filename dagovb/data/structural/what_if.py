@@ -16,7 +16,7 @@ from dagovb.errors import DagovbError
 from dagovb.graph.weight import Weight
 from dagovb.model.extremes import End, Extremes
 from dagovb.model.family import LEAST_NOISE, Parameter
-from dagovb.model.problem import EffectOf, Point, Problem, SizeOf
+from dagovb.model.problem import AnyEffectOf, Point, Problem, SizeOf
 
 _COARSE = 1e-3  # standard deviations
 _MOST_ARROWS, _MOST_REPAIRS = 5, 16
@@ -62,7 +62,7 @@ class WhatIf:
 
     model: PathModel
     fit: ModelFit
-    effect: EffectOf
+    effect: AnyEffectOf
     ends: tuple[End, End]
     unit: float
 

@@ -1,0 +1,1 @@
+"""Reading a regression that the user already has."""
