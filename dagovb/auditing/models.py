@@ -42,8 +42,8 @@ def as_model(model: object) -> Model:
     library = next((name for name in libraries if name in _READERS), None)
     if library is None:
         raise DagovbError(
-            f"Can't read a {type(model).__name__}. Give a formula such as 'wage ~ educ + IQ', or a "
-            "fitted model from statsmodels, pyfixest, linearmodels or lifelines."
+            "Give a formula such as 'wage ~ educ + IQ', or a fitted model from statsmodels, "
+            f"pyfixest, linearmodels or lifelines, not one of type {type(model).__name__}."
         )
     try:
         return _READERS[library](model)
@@ -68,7 +68,10 @@ def _statsmodels(result: Any) -> Model:
     outcome = formula.partition("~")[0].strip() if isinstance(formula, str) else outcome
     columns = zip([outcome, *names], [model.endog, *model.exog.T], strict=True)
     groups = (getattr(model.data, "exog_re_names", None) or [])[:1]
-    return _with(_fitted(outcome, names, kind, columns), random=_columns(groups))
+    # The model keeps these as bare numbers, so only `columns=` can say which node they are.
+    is_stratified = kind.startswith("Conditional") or getattr(model, "strata", None) is not None
+    found = _fitted(outcome, names, kind, columns)
+    return _with(found, random=_columns(groups), absorbed=_columns(["strata"] * is_stratified))
 
 
 def _is_linear(family: Any) -> bool:
@@ -135,12 +138,12 @@ def _fitted(
 
 
 def _term(name: str) -> Term:
-    """A name with a level, such as `sex[T.male]`, is that of labels."""
-    factors = product(name) or _columns([name])[0]
-    return tuple(
-        f._replace(shape="labels") if f.shape == "plain" and f"{f.text}[" in name else f
-        for f in factors
-    )
+    """A name with a level, such as `sex[T.male]` or `year::1981`, is that of labels."""
+    if not (set(name) & set("([:") and (factors := product(name))):
+        return _columns([name])[0]
+    with_level = (f for f in factors if f"{f.text}[" in name or f"{f.text}::" in name)
+    labels = {f: f._replace(shape="labels") for f in with_level if f.shape == "plain"}
+    return tuple(labels.get(f, f) for f in factors)
 
 
 def _columns(names: Iterable[object]) -> tuple[Term, ...]:

@@ -1,5 +1,6 @@
 """Which nodes a model's terms stand for, and what the terms leave of the nodes' signs."""
 
+import re
 from collections import defaultdict
 from collections.abc import Mapping
 from functools import cached_property
@@ -46,6 +47,16 @@ class Regressors:
     @cached_property
     def held(self) -> tuple[str, ...]:
         return (*self.terms, *sorted(self.absorbed - self.terms.keys()))
+
+    @property
+    def coarse(self) -> list[str]:
+        """The nodes that are only cut into classes."""
+        return [
+            node
+            for node, factors in self.terms.items()
+            if node not in self.dag.binary
+            and all(re.search(r"[<>]|==|cut\(", f.text) for f in factors)
+        ]
 
     @cached_property
     def pooled(self) -> tuple[str, ...]:

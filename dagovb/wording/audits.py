@@ -92,6 +92,11 @@ def _notes(result: Audit, absorbed: set[str]) -> list[str]:
             "leave them out, and fail if one is a mediator or a collider. Draw each in the DAG, or "
             "name its node in columns=."
         )
+    if regressors.coarse:
+        notes.append(
+            f"Cutting {listing(regressors.coarse)} into classes closes a path only in part, which "
+            "these verdicts do not allow for."
+        )
     if absorbed:
         notes.append(f"Fixed effects hold {listing(absorbed)} fixed.")
     if moderated := [node for node in regressors.terms if node in regressors.moderated]:
