@@ -22,6 +22,7 @@ from dagovb.graph.node import Names, as_names
 from dagovb.graph.unmodelled import refuse_unmodelled
 from dagovb.limits import whole_number
 from dagovb.reasoning.adjustment import Method, as_method
+from dagovb.reasoning.latent_ends import as_if_measured, latent_ends
 from dagovb.reasoning.question import Question
 from dagovb.reasoning.target import Effect, Target
 
@@ -78,12 +79,16 @@ class Study:
         se: str = "HC1",
         cluster: Names | None = None,
         n: int | None = None,
+        allow_latent_ends: bool = False,
     ) -> "Study":
         refuse_unmodelled(as_dag(dag))
         target, named = None, None
         if effect is not None:
-            asked = Question.of_any(dag, effect, held, through)
-            dag, target, marked = asked.dag, asked.target, asked.controls(controls)
+            asked = Question.of_any(
+                as_if_measured(dag) if allow_latent_ends else dag, effect, held, through
+            )
+            target, marked = asked.target, asked.controls(controls)
+            dag = dag if dag.treatment else dag.replace(treatment=target.treatment)
             named = marked if set(marked) - asked.required or controls is not None else None
         outside, options = as_names(background), SampleOptions(treated, weights, se, cluster)
         rounding = None
@@ -159,7 +164,7 @@ class Study:
     def sample_of(self, nodes: Iterable[str]) -> Sample:
         """These nodes and the background, on the study's rows unless one of them is `set_aside`."""
         dag, treated = self.stated, self.options.treated
-        ends = [node for node in (dag.outcome, dag.treatment) if node]
+        ends = [node for node in (dag.outcome, dag.treatment) if node and node not in dag.latent]
         terms = self.terms([*ends, *nodes, *sorted(self._needed)])
         outcome, treatment = (
             self.nodes.single(node, role)
@@ -188,17 +193,21 @@ class Study:
         return self.nodes.single(x, "treatment"), self.nodes.single(y, "outcome")
 
     def refuse_labelled_ends(self, sample: Sample) -> None:
-        treatment, outcome = self.ends()
-        as_numeric(sample[outcome], "outcome")
-        if sample[treatment].levels is not None:
-            as_treatment(sample[treatment], None)
+        assert self.target is not None
+        x, y = self.target.treatment, self.target.outcome
+        if y not in self.stated.latent:
+            as_numeric(sample[self.nodes.single(y, "outcome")], "outcome")
+        if x not in self.stated.latent:
+            treatment = sample[self.nodes.single(x, "treatment")]
+            if treatment.levels is not None:
+                as_treatment(treatment, None)
 
     @cached_property
     def _needed(self) -> Set[str]:
         """The nodes that a row must have, besides the ends and the background."""
         if self.kept_for is not None:
             return self.kept_for
-        if self.target is None:
+        if self.target is None or latent_ends(self.stated):
             return rows.needed_for_graph(self.nodes)
         if self.instrument is not None:
             return set()

@@ -9,6 +9,7 @@ from dagovb.graph.dag import DAG
 from dagovb.graph.node import Names
 from dagovb.graph.structure import Structure
 from dagovb.graph.unmodelled import refuse_unmodelled
+from dagovb.reasoning.latent_ends import indicators
 from dagovb.render.phrases import listing
 
 Effect = Literal["total", "direct", "indirect"]
@@ -143,10 +144,17 @@ def _the_one(dag: DAG, role: str, marked: tuple[str, ...]) -> str:
             f"The graph marks {found}. Choose one with dag.replace({role}=...), or on the command "
             f"line with --{role}: {listing(marked or dag.observed, most=30, last='or')}."
         )
+    if marked[0] in dag.latent and indicators(dag, marked[0]):
+        raise DagovbError(
+            f"The {role} {marked[0]!r} is marked latent, so there is nothing to regress. It has "
+            "indicators, so bounds(dag, data), or dagovb bounds, can give the effect from data, "
+            "if one treatment is marked."
+        )
     for mark, nodes in ("latent", dag.latent), ("selected", dag.selected):
+        cure = "draw its indicators for bounds" if mark == "latent" else "put it on a child"
         if marked[0] in nodes:
             raise DagovbError(
                 f"The {role} {marked[0]!r} is marked {mark}, so there is nothing to regress. "
-                f"Remove that mark, or put it on a child of {marked[0]!r}."
+                f"Remove that mark, or {cure}."
             )
     return marked[0]
