@@ -6,6 +6,7 @@ from functools import cached_property
 from itertools import combinations
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from dagovb import limits
@@ -31,6 +32,7 @@ class FittedEdge(NamedTuple):
     """The numbers are NaN if the data don't pin the edge down. For "↔" they are a covariance.
 
     It is `opposed` if its confidence interval, `low` to `high`, lies outside what was `stated`.
+    `std_lv` is the estimate with each latent node in standard deviations, as in lavaan.
     """
 
     source: str
@@ -42,6 +44,8 @@ class FittedEdge(NamedTuple):
     high: float
     stated: str | float
     opposed: bool
+    std_lv: float
+    std_lv_se: float
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -55,7 +59,10 @@ class FittedEdges(SampleResult):
     alpha: float
 
     words = "fitted_edges:fitted_edges"
-    facts = ("edges", "contradicted", "p_value", "test", "correlated_roots", "n", "dropped")
+    facts = (
+        "edges", "contradicted", "p_value", "test", "cfi", "rmsea", "correlated_roots", "n",
+        "dropped",
+    )  # fmt: skip
 
     @property
     def study(self) -> Study:
@@ -173,6 +180,31 @@ class FittedEdges(SampleResult):
         """Whether the data reject the DAG's arrows, or what it states of its latent nodes."""
         return None if self.test is None else self.test.p_value < self.alpha
 
+    @property
+    def cfi(self) -> float | None:
+        """Bentler's (1990) comparative fit index: 1 − (χ² − df) / (χ²₀ − df₀), from 0 to 1.
+
+        In the baseline model, only the columns with no arrow into them are correlated, as in
+        lavaan. For correlations R, and R₀ among those columns, χ²₀ = n log(|R₀| / |R|).
+        """
+        if not (self.test and self.test.df):
+            return None
+        found, parents = self.model.covariances, self.stated.structure.parents
+        uncaused = (v for v in self.model.parts if not any(u in self.stated for u in parents[v]))
+        roots = found.of([column for v in uncaused for column in self.model.parts[v]])
+        lost = np.linalg.slogdet(roots.matrix)[1] - np.linalg.slogdet(found.matrix)[1]
+        df = math.comb(len(found.names), 2) - math.comb(len(roots.names), 2)
+        excess = max(self.test.chi_squared - self.test.df, 0)
+        return 1 - excess / max(float((found.df + 1) * lost - df), excess) if excess else 1.0
+
+    @property
+    def rmsea(self) -> float | None:
+        """The root mean square error of approximation: √(max(χ² − df, 0) / (n × df))."""
+        if not (self.test and self.test.df):
+            return None
+        excess = max(self.test.chi_squared - self.test.df, 0)
+        return math.sqrt(excess / self.test.df / (self.model.covariances.df + 1))
+
     def to_frame(self) -> pd.DataFrame:
         return frame(self.edges, FittedEdge._fields)
 
@@ -188,18 +220,20 @@ class FittedEdges(SampleResult):
     def _noises(self) -> dict[str, float]:
         return {v: self._value("noise", v, v).value for v in self.stated.nodes}
 
-    def _value(self, kind: str, a: str, b: str) -> Pinned:
+    def _value(self, kind: str, a: str, b: str, *, in_latent_sds: bool = False) -> Pinned:
         """A node without a column has no units, so nothing that touches it has a value."""
         if {a, b} & (self.study.nodes.absent | self.study.set_aside):
             return _UNKNOWN
         ends = (min(a, b), max(a, b)) if kind == "link" else (a, b)
-        return self.found.values.get((kind, ends), _UNKNOWN)
+        found = self.found.values.get((kind, ends), _UNKNOWN)
+        return self.found.in_latent_sds.get((kind, ends), found) if in_latent_sds else found
 
     def _fitted(self, kind: str, edge: Edge, a: str, b: str) -> FittedEdge:
         value, se, interval = self._value(kind, a, b)
+        std_lv, std_lv_se, _ = self._value(kind, a, b, in_latent_sds=True)
         sample, column = self.sample, self.model.columns.get(a)
         if sample.cluster_count == 2 or (column and sample.hides_noise_of(column)):
-            se, interval = math.nan, None
+            se, std_lv_se, interval = math.nan, math.nan, None
         causes = len(self.model.dag.structure.parents.get(b, ()))
         df = self._df if sample.clusters else self._df - causes
         margin = critical_t(max(df, 1), self.alpha / 2) * se
@@ -212,7 +246,9 @@ class FittedEdges(SampleResult):
         is_opposed = high < stated.low * unit or low > stated.high * unit
         is_opposed &= self.study.unordered.isdisjoint(edge.ends)
         arrow = "→" if kind == "edge" else "↔"
-        return FittedEdge(a, arrow, b, value, se, low, high, edge.weight, bool(is_opposed))
+        return FittedEdge(
+            a, arrow, b, value, se, low, high, edge.weight, bool(is_opposed), std_lv, std_lv_se
+        )
 
     def _numbered(self, kind: str, edge: Edge, is_statable: bool) -> Edge:
         value = self._value(kind, *edge.ends).value

@@ -15,6 +15,7 @@ from dagovb.graph.edge import Edge
 from dagovb.graph.weight import UNSIGNED, Weight
 from dagovb.model.solver import Floats
 from dagovb.model.units import guessed_units, stated_unit
+from dagovb.reasoning.latent_ends import latent_ends
 
 LEAST_NOISE = 1e-10
 """A noise variance may come this near to 0."""
@@ -114,6 +115,7 @@ class Family:
             if inside.issuperset(edge.ends) and not edge.known.is_zero
         ]
         caused = {p.ends[1] for p in parameters if p.kind == "edge"}
+        caused.update(latent_ends(dag))  # so that an arrow into one can be tried
         for v in nodes:
             noise = Parameter("noise", (v, v), LEAST_NOISE, math.inf)
             variance = Parameter("variance", (v, v), LEAST_NOISE, math.inf)
@@ -136,6 +138,14 @@ class Family:
     def refuse_if_large(self, cure: str) -> None:
         limits.refuse_above(limits.SIZED_NODES, len(self.nodes), "nodes to search over", cure)
         limits.refuse_above(limits.SIZED_PARAMETERS, len(self.parameters), "unknowns", cure)
+
+    def unit_of(self, like: Parameter, *, in_latent_sds: bool = False) -> float:
+        """What turns an entry such as this one into the nodes' own units."""
+        source, target = (
+            1.0 if in_latent_sds and end in self.dag.latent else self.units[end]
+            for end in like.ends
+        )
+        return target / source if like.kind == "edge" else target * source
 
     def with_parameter(self, parameter: Parameter) -> "Family":
         """With new limits on a parameter, or with one more at the end."""

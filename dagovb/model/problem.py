@@ -15,7 +15,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from dagovb.model.family import Family
+from dagovb.model.family import Family, Parameter
 from dagovb.model.moments import Moments
 from dagovb.model.solver import EXACT, Floats, minimise
 from dagovb.reasoning.target import Target
@@ -107,6 +107,37 @@ class SizeOf(NamedTuple):
 
     def slopes(self, moments: Moments) -> Floats:
         return np.eye(1, len(moments.theta), self.place).ravel()
+
+
+class InLatentSds(NamedTuple):
+    """A `quantity` with some latent nodes counted in their standard deviations.
+
+    That is q × Πθᵏ, over the parameters θ that are those nodes' variances, with the `powers` k.
+    The variance of any other latent node is 1.
+    """
+
+    quantity: Quantity
+    places: list[int]
+    powers: Floats
+
+    @classmethod
+    def of(cls, quantity: Quantity, like: Parameter, family: Family) -> "InLatentSds":
+        """For a quantity that has the units of the edge or link `like`."""
+        nodes = {place: family.parameters[place].ends[0] for place in family.layout.free_variances}
+        places = [place for place, node in nodes.items() if node in like.ends]
+        size = like._replace(standardised=True)
+        return cls(quantity, places, np.array([-size.exponent_of(nodes[at]) for at in places]))
+
+    def value(self, moments: Moments) -> float:
+        return self.quantity.value(moments) * self._factor(moments)
+
+    def slopes(self, moments: Moments) -> Floats:
+        slopes = self.quantity.slopes(moments) * self._factor(moments)
+        slopes[self.places] += self.value(moments) * self.powers / moments.theta[self.places]
+        return slopes
+
+    def _factor(self, moments: Moments) -> float:
+        return float(np.prod(moments.theta[self.places] ** self.powers)) if self.places else 1.0
 
 
 @cache

@@ -44,10 +44,11 @@ def forest(result: Bounds, ax: Axes | None) -> Axes:
     name_rows(
         ax, [above("wording.routes:name")(route).removeprefix("the ") for route in result.routes]
     )
+    units = above("wording.identified_sets:units")(result.question)
     label(
         ax,
         capital(str(result.question)),
-        f"effect, with its {100 * (1 - result.alpha):g}% interval",
+        f"effect, with its {100 * (1 - result.alpha):g}% interval\n{units}".strip(),
     )
     return ax
 

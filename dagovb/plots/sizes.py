@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import textwrap
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -10,6 +11,7 @@ from matplotlib.axes import Axes
 from dagovb.plots.canvas import canvas, label
 from dagovb.render import palette
 from dagovb.render.phrases import number
+from dagovb.result import above
 
 if TYPE_CHECKING:
     from dagovb.data.structural.identified_set import IdentifiedSet
@@ -39,5 +41,6 @@ def profile(result: IdentifiedSet, found: Profile, ax: Axes | None) -> Axes:
     ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.16), ncols=3, frameon=False, fontsize=11)
     size = " ".join(found.edge) + (", standardised" if found.is_standardised else "")
     across = f"size of {size}" if found.edge[1:] else f"reliability of {found.edge[0]}"
-    label(ax, f"Bounds on {result.question}", across, "effect")
+    units = above("wording.identified_sets:units")(result.question)
+    label(ax, f"Bounds on {result.question}", across, textwrap.fill(f"effect {units}", 40))
     return ax

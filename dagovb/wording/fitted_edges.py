@@ -24,12 +24,26 @@ def fitted_edges(result: FittedEdges) -> list[Block]:
     return [
         Answer(first),
         second,
+        *_indices(result),
         *([_table(result, pinned[:_MOST_ROWS])] if pinned else []),
         *(["to_frame() has the rest."] if pinned[_MOST_ROWS:] else []),
         *([Bullets(notes)] if notes else []),
         model_notes(result.model),
         *sample_notes(result.sample),
     ]
+
+
+def _indices(result: FittedEdges) -> list[str]:
+    if result.cfi is None or result.rmsea is None:
+        return []
+    return [f"From the unscaled χ², the CFI is {result.cfi:.3f} and the RMSEA {result.rmsea:.3f}."]
+
+
+def _rescaled(result: FittedEdges) -> set[str]:
+    """The latent nodes whose own units are not standard deviations, if any edge shows that."""
+    sds = result.found.latent_sds
+    shown = {end for edge in result.edges if not math.isnan(edge.std_lv) for end in edge[:3:2]}
+    return {v for v in shown & sds.keys() if not math.isclose(sds[v], 1, rel_tol=1e-4)}
 
 
 def _table(result: FittedEdges, edges: list[FittedEdge]) -> Table:
@@ -39,6 +53,13 @@ def _table(result: FittedEdges, edges: list[FittedEdge]) -> Table:
         heading.append(f"{100 * (1 - result.alpha):g}% interval")
         for row, edge in zip(rows, edges, strict=True):
             row.append(f"{number(edge.low)} to {number(edge.high)}" if edge.se > 0 else "")
+    if _rescaled(result):
+        heading += ["Std.lv", "(SE)"]
+        for row, edge in zip(rows, edges, strict=True):
+            row += [
+                "" if math.isnan(edge.std_lv) else number(edge.std_lv),
+                error_cell(edge.std_lv_se),
+            ]
     return Table(heading, rows)
 
 
@@ -62,7 +83,11 @@ def _test(result: FittedEdges) -> str:
 def _notes(result: FittedEdges) -> list[str]:
     found, parents = result.found, result.stated.structure.parents
     binary = {v for v in result.study.nodes.graph.binary - result.study.unordered if parents[v]}
+    within = ", within the background" * bool(result.study.background)
     notes = {
+        f"Std.lv counts {{}} in standard deviations{within}. Columns keep their own units.": (
+            _rescaled(result)
+        ),
         "The data oppose what is stated of {}.": [
             f"{_name(edge)} [{edge.stated}]" for edge in result.edges if edge.opposed
         ],

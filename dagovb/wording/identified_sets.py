@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from dagovb.graph.weight import Weight
+from dagovb.reasoning.latent_ends import latent_ends
 from dagovb.render.blocks import Answer, Block, Bullets
 from dagovb.render.phrases import MOST_NAMES, capital, given, listing, number, span
 from dagovb.wording.regression_notes import p_value, sample_notes
@@ -17,6 +19,7 @@ if TYPE_CHECKING:
     from dagovb.data.structural.path_model import PathModel
     from dagovb.data.structural.what_if import Assumption
     from dagovb.data.study import Study
+    from dagovb.reasoning.question import Question
 
 _MOST_ARROWS = 3
 
@@ -30,7 +33,7 @@ def bounds(result: IdentifiedSet) -> list[Block]:
         blocks += _rests_on(result)
     return [
         *blocks,
-        *filter(None, [_disagreement(result), model_notes(result.model)]),
+        *filter(None, [_disagreement(result), _measurement(result), model_notes(result.model)]),
         *_sample(result),
     ]
 
@@ -48,13 +51,51 @@ def paragraph(result: IdentifiedSet) -> str:
     )
     is_answer = not (result.contradicted or result.is_boundary_solution)
     reasons = [*_ends_rest_on(result), *_arrows(result)[:1]] if is_answer else []
-    return " ".join(filter(None, [method, *_findings(result), *reasons, _disagreement(result)]))
+    notes = _disagreement(result), _measurement(result)
+    return " ".join(filter(None, [method, *_findings(result), *reasons, *notes]))
+
+
+def units(question: Question, label: Callable[[str], str] = str) -> str:
+    """Such as "in standard deviations of y per unit of x". It is empty unless an end is latent."""
+    if not (latent := latent_ends(question.dag)):
+        return ""
+    x, y = question.treatment, question.outcome
+    of_x, of_y = ("standard deviation" if end in latent else "unit" for end in (x, y))
+    return f"in {of_y}s of {label(y)} per {of_x} of {label(x)}"
+
+
+def _measurement(result: IdentifiedSet) -> str:
+    """What it takes for a latent end to mean what the user thinks it does."""
+    if not result.latent_ends:
+        return ""
+    graph = result.study.stated.structure
+    on_the_way = graph.ancestors([result.question.outcome])
+    sentences = [f"Effects are {units(result.question)}."]
+    for end in result.latent_ends:
+        arrows = {v: w for v, w in graph.children[end].items() if v != result.question.outcome}
+        shown = arrows.keys() - on_the_way or set(arrows)
+        signs = [f"{end} → {v} [{w.symbol}]" for v, w in arrows.items() if w.symbol != "?"]
+        sentences.append(
+            f"The latent {end} is measured by {listing(shown)}, and {listing(signs, most=3)} "
+            f"{'say' if signs[1:] else 'says'} which of its values are high."
+        )
+    return " ".join([*sentences, "Every arrow and hidden cause that the DAG lacks must be absent."])
 
 
 def _findings(result: IdentifiedSet) -> list[str]:
     """First whether the data object, then the simplest estimate, and then the bounds."""
     simple = [_simple(result, result.simple)] if result.simple else []
     pressed = [_pressed(item) for item in result.pressed]
+    faint = [
+        f"The signed indicators of {end} barely depend on it, so the data can't tell its high "
+        "values from its low ones. Put the sign on a strong indicator, which in lavaan's syntax "
+        "is the first."
+        for end in result.faintly_oriented
+    ]
+    heywood = [
+        f"The best fit leaves {listing(result.exhausted)} no noise, and a better one would need a "
+        "negative variance or a correlation above 1 (a Heywood case)."
+    ] * bool(result.exhausted)
     if result.contradicted:
         culprit = "the DAG or what is stated of its edges" if pressed else "the DAG"
         verdict = (
@@ -67,6 +108,8 @@ def _findings(result: IdentifiedSet) -> list[str]:
             if result.spoilers
             else "The next estimate holds if the fault lies elsewhere in the DAG."
         )
+        indices = ["fit_edges gives the coefficients all the same, with the CFI and the RMSEA."]
+        pressed += heywood + indices * bool(result.latent_ends)
         return [verdict, *pressed, *(f"{proviso} {estimate}" for estimate in simple)]
     if result.is_boundary_solution:
         caution = (
@@ -74,7 +117,7 @@ def _findings(result: IdentifiedSet) -> list[str]:
             "limit, so it is no estimate."
         )
         kept = f"If everything stated is true, {_confidence(result, result.interval)}"
-        return [*pressed, caution, *simple, kept]
+        return [*pressed, *heywood, caution, *simple, kept, *faint]
     is_same = result.simple and result.is_point and not result.weakly_identified
     is_same = (
         is_same
@@ -82,7 +125,7 @@ def _findings(result: IdentifiedSet) -> list[str]:
         and math.isclose(result.simple.estimate, result.lower, rel_tol=1e-3)
     )
     whole = [] if is_same else [_range(result, "Using the whole DAG, " if simple else "")]
-    return [*simple, *whole, _fit(result), *pressed]
+    return [*simple, *whole, *faint, _fit(result), *pressed]
 
 
 def _range(result: IdentifiedSet, start: str) -> str:
@@ -97,10 +140,11 @@ def _range(result: IdentifiedSet, start: str) -> str:
             f"{start}the data put no bound on {effect}. Signs or sizes for the edges of what is "
             "not measured would give some."
         )
+    unit = f", {units(result.question)}" if result.latent_ends else ""
     if result.is_point:
         point = number((result.lower + result.upper) / 2)
-        return capital(f"{start}{effect} is identified, and estimated at {point}. {interval}")
-    return capital(f"{start}{effect} is {span(result.lower, result.upper)}. {interval}")
+        return capital(f"{start}{effect} is identified, and estimated at {point}{unit}. {interval}")
+    return capital(f"{start}{effect} is {span(result.lower, result.upper)}{unit}. {interval}")
 
 
 def _simple(result: IdentifiedSet, simple: SimpleEstimate) -> str:

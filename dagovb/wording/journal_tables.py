@@ -14,6 +14,7 @@ from dagovb.reasoning.target import Nodes, Target
 from dagovb.render.blocks import Table
 from dagovb.render.phrases import MOST_NAMES, capital, listing, span
 from dagovb.wording.assumptions import estimator
+from dagovb.wording.identified_sets import units
 from dagovb.wording.instrumented import confidence_set
 from dagovb.wording.mediation import formula, letters_of
 from dagovb.wording.regression_notes import kind_of_errors, p_value
@@ -302,12 +303,15 @@ def bounds(result: IdentifiedSet, style: TableStyle) -> Table:
         f"{_effect(target, style)}, in every linear model that agrees with the DAG, "
         "its stated sizes and the data."
     )
+    if result.latent_ends:
+        note += f" It is {units(result.question, style.label)}."
     if result.contradicted:
         raise DagovbError("The data contradict the DAG, so there are no bounds to put in a table.")
     if result.weakly_identified or result.is_boundary_solution:
         cause = (
             "weakly identified" if result.weakly_identified else "pressed against a stated limit"
         )
+        cause = "from a fit that leaves some node no noise" if result.exhausted else cause
         note += f" Only the interval is given, because the effect is {cause}."
     else:
         rows["Effect"] = result.lower, result.upper

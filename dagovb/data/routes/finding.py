@@ -25,6 +25,7 @@ from dagovb.data.study import Study
 from dagovb.errors import DagovbError
 from dagovb.reasoning.adjustment import Reason, default_method
 from dagovb.reasoning.claim import Claim, reliable_set
+from dagovb.reasoning.latent_ends import indicators, latent_ends
 from dagovb.reasoning.question import refuse_misclassified
 from dagovb.reasoning.separators import minimal_set
 from dagovb.render.phrases import listing
@@ -47,6 +48,10 @@ def routes_of(
     multiples: Sequence[float],
 ) -> list[Route]:
     """A valid set is the only route, unless another is asked for."""
+    if latent := latent_ends(start.study.stated):
+        _refuse_unfit_for_latent(start.study, latent[0], only != "whole DAG" or bool(benchmarks))
+    else:
+        start.study.ends()
     _refuse_unfit(start)
     rough = _allowing_for_rounding(start)
     if reason := _why_not_linear(start):
@@ -112,11 +117,49 @@ def _adds_an_end(route: Route, others: Sequence[Route]) -> bool:
 
 def _refuse_unfit(start: Start) -> None:
     study = start.study
-    study.ends()
     refuse_selection(study.stated)
     refuse_misclassified(study.nodes.graph, start.measured)
     study.refuse_labelled_ends(start.sample)
     refuse_unusable_sizes(study)
+
+
+def _refuse_unfit_for_latent(study: Study, end: str, wants_other_route: bool) -> None:
+    dag, question = study.stated, study.question
+    if wants_other_route:
+        raise DagovbError(
+            f"{end!r} is latent, so the only route is the whole DAG. Leave out route= and "
+            "benchmark=."
+        )
+    if study.background:
+        raise DagovbError(
+            f"{end!r} is latent, and no column shows how much of its variance the background takes "
+            "out. Draw those controls as nodes, and leave out background=."
+        )
+    if classes := dag.binary.intersection(latent_ends(dag)):
+        raise DagovbError(
+            f"{min(classes)!r} is latent and binary, which takes a model of latent classes. Only a "
+            "continuous latent treatment or outcome can be fitted. If it is one, remove its kind."
+        )
+    for factor in latent_ends(dag):
+        own = indicators(dag, factor) - dag.structure.ancestors([question.outcome])
+        if len(own) > 1 and own <= question.dag.binary:
+            raise DagovbError(
+                f"Each indicator of {factor!r} has two values, and such items are not linear in "
+                "their factor. Add them up into two or more scores, and use those as indicators."
+            )
+    if question.target.through and question.effect_varies:
+        raise DagovbError(
+            f"A binary node carries the effect, so {question} is no product of slopes. Ask for the "
+            "total effect."
+        )
+    if study.options.treated is not None and question.treatment in dag.latent:
+        raise DagovbError(f"{end!r} is latent, so it has no labels. Leave out treated=.")
+    if not question.carriers:
+        raise DagovbError(
+            f"The DAG has no path for {question}, so it takes that to be 0. To estimate it, draw "
+            f"{question.treatment} -> {question.outcome}, or in lavaan's syntax "
+            f"{question.outcome} ~ {question.treatment}."
+        )
 
 
 def _allowing_for_rounding(start: Start) -> Start:
@@ -137,11 +180,12 @@ def _allowing_for_rounding(start: Start) -> Start:
 
 def _why_not_linear(start: Start) -> Reason | None:
     if start.question.target.through:
-        return indirect(start.study).objection
+        return None if latent_ends(start.study.stated) else indirect(start.study).objection
     study, claim = start.study, _linear_claim(start.study)
     if claim and claim.reason:
         return claim.reason
-    if not any(variable.width > 1 for variable in start.sample.variables.values()):
+    has_levels = any(variable.width > 1 for variable in start.sample.variables.values())
+    if latent_ends(study.stated) or not has_levels:
         return None
     (treatment, outcome), held = study.ends(), start.terms(start.earlier)
     with suppress(DagovbError):
@@ -156,7 +200,7 @@ def _linear_claim(study: Study) -> Claim | None:
     """
     question = study.question
     usable = question.allowed - study.nodes.absent - study.set_aside
-    if minimal_set(question, allowed=usable) is not None:
+    if not latent_ends(study.stated) and minimal_set(question, allowed=usable) is not None:
         fitted = by_adjustment(study)
         drawn = Claim.of(question, fitted.controls or (), "ols", valid=True)
         # Rows may show that least squares will do, but `estimate` would still not run it.

@@ -5,13 +5,14 @@ their Jacobian. An entry with the gradient g then moves by gJ⁺r, so its varian
 where V is that of the residuals. This is the sandwich estimator.
 """
 
+import math
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from dagovb.data.structural.model_fit import ModelFit
-from dagovb.model.problem import Point
+from dagovb.model.problem import Point, Quantity
 from dagovb.model.solver import Floats
 
 CLEAR = 4.0
@@ -31,6 +32,12 @@ class DeltaMethod:
         inverse = self._seen.T / sizes @ left[: len(fit.point.of_data)].T
         self._covariance = inverse @ fit.covariances.spread @ inverse.T
         self.errors: Floats = np.sqrt((gradients @ self._covariance * gradients).sum(1).clip(0))
+
+    def error_of(self, quantity: Quantity) -> float:
+        """Its standard error, or NaN if it is not pinned near the fit."""
+        gradient = quantity.slopes(self._fit.point.moments) * self._is_free
+        variance = max(float(gradient @ self._covariance @ gradient), 0)
+        return math.sqrt(variance) if _lie_within(gradient[None], self._seen)[0] else math.nan
 
     @cached_property
     def weakly_identified(self) -> set[str]:

@@ -5,7 +5,6 @@ parents. The other equations are fitted together, in a model of only those nodes
 """
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from statistics import NormalDist
 from typing import NamedTuple
@@ -22,7 +21,7 @@ from dagovb.graph.dag import DAG
 from dagovb.graph.edge import Edge
 from dagovb.model.extremes import End
 from dagovb.model.family import Family, Parameter
-from dagovb.model.problem import STARTS, EntryOf, Point, Problem
+from dagovb.model.problem import STARTS, EntryOf, InLatentSds
 
 Key = tuple[str, tuple[str, str]]
 """A parameter's kind and its two ends."""
@@ -43,6 +42,7 @@ class Pinned(NamedTuple):
 class Identified:
     """The `values` that are pinned down. A root's noise is its whole variance.
 
+    `in_latent_sds` has the edges of latent nodes again, with those nodes in standard deviations.
     The edges of an `unoriented` latent node are known only up to a common sign. The data pressed
     against what was stated of the `released` edges, so that was dropped. If the best fit leaves an
     `exhausted` node no noise, it is no estimate, and no equation of the joint fit has values.
@@ -53,6 +53,7 @@ class Identified:
     released: tuple[Key, ...] = ()
     exhausted: tuple[str, ...] = ()
     latent_sds: dict[str, float] = field(default_factory=dict)
+    in_latent_sds: dict[Key, Pinned] = field(default_factory=dict)
 
 
 def identified(whole: PathModel) -> Identified:
@@ -74,7 +75,7 @@ def identified(whole: PathModel) -> Identified:
 def _jointly(whole: PathModel, joint: set[str]) -> Identified:
     part = _smaller(whole, joint)
     fit, released = part.fit, list[Key]()
-    while active := list(_active_constraints(fit)):
+    while active := list(fit.active_constraints()):
         stated = [p for p in active if p.kind in ("edge", "link")]
         if not stated:
             return Identified({}, (), tuple(released), tuple(p.ends[0] for p in active))
@@ -106,7 +107,12 @@ def _jointly(whole: PathModel, joint: set[str]) -> Identified:
     sds = np.sqrt(moments.covariance.diagonal())
     latent = part.dag.latent.intersection(family.nodes)
     latent_sds = {v: float(sds[family.index[v]] * family.units[v]) for v in latent}
-    return Identified(values, tuple(unoriented), tuple(released), latent_sds=latent_sds)
+    in_sds = {
+        p.key: _in_latent_sds(fit, near, place, is_known, values[p.key])
+        for place, p in enumerate(family.parameters)
+        if p.key in values and p.kind != "noise" and not latent.isdisjoint(p.ends)
+    }
+    return Identified(values, tuple(unoriented), tuple(released), (), latent_sds, in_sds)
 
 
 def _unoriented(family: Family) -> list[str]:
@@ -132,19 +138,31 @@ def _is_unique(fit: ModelFit, turns: Array) -> Array:
 
 def _pinned(fit: ModelFit, near: DeltaMethod, place: int, alpha: float) -> Pinned:
     """If it may be weakly identified, its interval comes from inverting a test, as in `bounds`."""
-    parameter, units = fit.family.parameters[place], fit.family.units
-    source, target = parameter.ends
-    unit = units[target] * units[source] ** (-1 if parameter.kind == "edge" else 1)
+    parameter = fit.family.parameters[place]
+    unit = fit.family.unit_of(parameter)
     value, error = float(fit.point.moments.entries[place]), float(near.errors[place])
     if parameter.kind == "noise" or parameter.low == parameter.high:
         return Pinned(value * unit)
-    if target in near.weakly_identified:
+    if parameter.ends[1] in near.weakly_identified:
         here = End(value, fit.point.theta)
         (low, high), _ = fit.interval(EntryOf(place), (here, here), alpha, None, thorough=False)
         margin = NormalDist().inv_cdf(1 - alpha / 2) * error
         if any(abs(side - margin) > _SLIGHT * margin for side in (value - low, high - value)):
             return Pinned(value * unit, error * unit, (low * unit, high * unit))
     return Pinned(value * unit, error * unit)
+
+
+def _in_latent_sds(
+    fit: ModelFit, near: DeltaMethod, place: int, is_known: Array, raw: Pinned
+) -> Pinned:
+    """It needs the latent variances too. It has no error if it is fixed, or weakly identified."""
+    parameter = fit.family.parameters[place]
+    size = InLatentSds.of(EntryOf(place), parameter, fit.family)
+    if not is_known[size.places].all():
+        return Pinned(math.nan)
+    error = math.nan if raw.interval else near.error_of(size) or math.nan
+    unit = fit.family.unit_of(parameter, in_latent_sds=True)
+    return Pinned(size.value(fit.point.moments) * unit, error * unit)
 
 
 def _is_edge_of(parameter: Parameter, node: str) -> bool:
@@ -174,23 +192,3 @@ def _smaller(whole: PathModel, joint: set[str]) -> PathModel:
     return replace(
         whole, dag=part, parts={v: (v,) for v in names}, covariances=whole.covariances.of(names)
     )
-
-
-def _active_constraints(fit: ModelFit) -> Iterator[Parameter]:
-    """The parameters that sit on a limit, beyond which the likelihood would be higher."""
-    family, theta = fit.family, fit.point.theta
-    point = Point(Problem(family, fit.actual), theta)
-    gradient: Array = point.residuals @ point.jacobian()
-    is_stuck = np.where(gradient > 0, theta - family.low, family.high - theta) < 1e-6
-    # Linked noises are at their limit if some combination of them has no variance left.
-    variances, combinations = np.linalg.eigh(point.moments.noise)
-    is_used_up = (abs(combinations[:, variances < 1e-6]) > 1e-3).any(axis=1)
-    noises = family.layout.noises
-    is_stuck[noises] |= is_used_up & (gradient[noises] > 0)
-    for place in np.argsort(-abs(gradient)):
-        if (
-            is_stuck[place]
-            and abs(gradient[place]) > _SAME
-            and family.low[place] < family.high[place]
-        ):
-            yield family.parameters[place]

@@ -13,7 +13,9 @@ from dagovb.bias.instrument_bias import instrument_bias
 from dagovb.data.estimators.adjustment import by_adjustment
 from dagovb.data.estimators.instrument import by_instrument
 from dagovb.data.sample.common_sample import Sample, SampleResult
+from dagovb.data.structural.delta_method import DeltaMethod
 from dagovb.data.structural.model_fit import FitTest, ModelFit
+from dagovb.data.structural.orientation import faintly_oriented
 from dagovb.data.structural.path_model import PathModel
 from dagovb.data.structural.what_if import Assumption, WhatIf
 from dagovb.data.study import Study
@@ -21,9 +23,11 @@ from dagovb.errors import DagovbError
 from dagovb.formats import to_text
 from dagovb.graph.dag import DAG
 from dagovb.model.extremes import End
+from dagovb.model.family import Family, Parameter
 from dagovb.model.numeric_dag import numeric_dag
-from dagovb.model.problem import AnyEffectOf, EffectOf, SizeOf, effect_of
+from dagovb.model.problem import InLatentSds, SizeOf, effect_of
 from dagovb.reasoning.instruments import instruments_for
+from dagovb.reasoning.latent_ends import latent_ends
 from dagovb.reasoning.question import Question
 from dagovb.reasoning.reliance import with_correlated_roots
 from dagovb.reasoning.separators import is_valid, minimal_set
@@ -58,6 +62,7 @@ class IdentifiedSet(SampleResult, Tabulated):
 
     If none reproduces the data's covariances exactly, these are the bounds at the nearest
     covariances that one does. They then mean little if the data have `contradicted` the DAG.
+    Any `latent_ends` are counted in their standard deviations.
     """
 
     model: PathModel
@@ -70,14 +75,14 @@ class IdentifiedSet(SampleResult, Tabulated):
     facts = (
         "lower", "upper", "interval", "alpha", "contradicted", "p_value", "test", "pressed",
         "weakly_identified", "simple", "rests_on", "repairs", "disagreement", "n", "dropped",
-        "paragraph",
+        "paragraph", "latent_ends",
     )  # fmt: skip
 
     @classmethod
     def of(cls, study: Study) -> IdentifiedSet:
         model = PathModel.of(study)
         fit = model.fit
-        return cls(model, model.sample, fit, fit.ends(effect_of(study.question.target, fit.family)))
+        return cls(model, model.sample, fit, fit.ends(_effect(study.question.target, fit.family)))
 
     @property
     def study(self) -> Study:
@@ -90,6 +95,10 @@ class IdentifiedSet(SampleResult, Tabulated):
     @property
     def alpha(self) -> float:
         return self.study.alpha
+
+    @property
+    def latent_ends(self) -> tuple[str, ...]:
+        return latent_ends(self.study.stated)
 
     @property
     def lower(self) -> float:
@@ -105,6 +114,13 @@ class IdentifiedSet(SampleResult, Tabulated):
         return self.what_if.is_point
 
     @property
+    def se(self) -> float:
+        """The standard error of a point, by the delta method. `interval` does not rest on it."""
+        if not (self.is_point and self.is_reportable):
+            return math.nan
+        return DeltaMethod(self.model_fit).error_of(self._effect) * self._unit
+
+    @property
     def interval(self) -> tuple[float, float]:
         """A confidence interval for the effect, wherever it lies between the bounds."""
         return self.interval_at(self.alpha)
@@ -118,6 +134,17 @@ class IdentifiedSet(SampleResult, Tabulated):
         """Whether `lower` and `upper` rest on links too weak to trust. `interval` allows for it."""
         (low, high), is_weak = self._interval
         return is_weak or (self.is_point and math.isinf(high - low))
+
+    @cached_property
+    def faintly_oriented(self) -> tuple[str, ...]:
+        """The latent ends that could be upside down, so that the effect could have either sign."""
+        return faintly_oriented(self.model_fit, self.alpha) if self.latent_ends else ()
+
+    @cached_property
+    def exhausted(self) -> tuple[str, ...]:
+        """With a latent end, the nodes whose noise a better fit would give a negative variance."""
+        active = self.model_fit.active_constraints() if self.latent_ends else ()
+        return tuple(p.ends[0] for p in active if p.kind == "noise")
 
     @property
     def test(self) -> FitTest:
@@ -159,7 +186,7 @@ class IdentifiedSet(SampleResult, Tabulated):
     def is_boundary_solution(self) -> bool:
         """Whether the bounds are where they are only because a constraint is active."""
         noticeable = 0.1 * self._unit / math.sqrt(self.n)
-        return any(
+        return bool(self.exhausted) or any(
             not math.isclose(old, new, abs_tol=noticeable)
             for limit in self.pressed
             for old, new in ((self.lower, limit.lower), (self.upper, limit.upper))
@@ -213,19 +240,20 @@ class IdentifiedSet(SampleResult, Tabulated):
         is_index = ends[1] in self.question.dag.binary
         if edge is None or edge.weight == "?" or self.contradicted:
             return None
-        stated = edge.known.sign_only if is_index and edge.known.has_size else edge.known
+        has_other_units = is_index or (self.latent_ends and not edge.known.standardised)
+        stated = edge.known.sign_only if has_other_units and edge.known.has_size else edge.known
         place = [p.key for p in self.model_fit.family.parameters].index(("edge", ends))
         unit = 1.0 if stated.standardised else self._unit
 
         def is_outside(low: float, high: float) -> bool:
             return high * unit < stated.low - 1e-4 * unit or low * unit > stated.high + 1e-4 * unit
 
-        direct = EffectOf.of(Target(*ends, "mediators"), self.model_fit.family)
+        direct = _effect(Target(*ends, "mediators"), self.model_fit.family)
         size = SizeOf(place) if stated.standardised else direct
         found = self.model_fit.ends(size)
         if not is_outside(found[0].value, found[1].value):
             return None
-        interval, _ = self.model_fit.interval(size, found, self.alpha, ends[0])
+        interval, _ = self.model_fit.interval(size, found, self.alpha, self._treatment_column)
         low, high = (end.value * unit for end in found)
         return Disagreement(stated.stated, low, high, is_outside(*interval))
 
@@ -267,13 +295,16 @@ class IdentifiedSet(SampleResult, Tabulated):
         return WhatIf(self.model, self.model_fit, self._effect, self.ends, self._unit)
 
     @property
-    def _effect(self) -> AnyEffectOf:
-        return effect_of(self.question.target, self.model_fit.family)
+    def _effect(self) -> InLatentSds:
+        return _effect(self.question.target, self.model_fit.family)
 
     @property
     def _unit(self) -> float:
-        units = self.model_fit.family.units
-        return units[self.question.outcome] / units[self.question.treatment]
+        return self.model_fit.family.unit_of(_arrow(self.question.target), in_latent_sds=True)
+
+    @property
+    def _treatment_column(self) -> str | None:
+        return None if self.question.treatment in self.latent_ends else self.question.treatment
 
     @cached_property
     def _simple(self) -> SimpleEstimate | None:
@@ -283,7 +314,7 @@ class IdentifiedSet(SampleResult, Tabulated):
         """
         study = self.study.on_same_rows()
         question = study.question.without(study.nodes.absent | study.set_aside)
-        if question.target.through:
+        if question.target.through or self.latent_ends:
             return None
         try:
             if minimal_set(question) is not None:
@@ -312,5 +343,16 @@ class IdentifiedSet(SampleResult, Tabulated):
 
     def _interval_at(self, alpha: float) -> tuple[tuple[float, float], bool]:
         instrument = self._simple and self._simple.instrument
-        driver = self.model.parts[instrument][0] if instrument else self.question.treatment
-        return self.model_fit.interval(self._effect, self.ends, alpha, driver)
+        driver = self.model.parts[instrument][0] if instrument else self._treatment_column
+        interval, is_weak = self.model_fit.interval(self._effect, self.ends, alpha, driver)
+        reach = max(map(abs, interval))
+        return ((-reach, reach), True) if self.faintly_oriented else (interval, is_weak)
+
+
+def _arrow(target: Target) -> Parameter:
+    """An effect has the units of an arrow between its ends."""
+    return Parameter("edge", (target.treatment, target.outcome), -math.inf, math.inf)
+
+
+def _effect(target: Target, family: Family) -> InLatentSds:
+    return InLatentSds.of(effect_of(target, family), _arrow(target), family)

@@ -1,7 +1,7 @@
 """The model nearest to the data, the test of its fit, and what it leaves open about a quantity."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import NamedTuple
@@ -20,6 +20,7 @@ from dagovb.model.solver import EXACT, Floats
 
 _MOST_ROUNDS = 30
 _NO_RANK = 1e-7
+_NO_SLOPE = 1e-4
 _NEARLY_LINEAR = 1.2
 _FEWEST_GROUPS = 2.0
 
@@ -133,6 +134,25 @@ class ModelFit:
         axes, sizes, _ = np.linalg.svd(moves)
         return np.asarray(axes[:, np.count_nonzero(sizes > _NO_RANK) :])
 
+    def active_constraints(self) -> Iterator[Parameter]:
+        """The parameters that sit on a limit, beyond which the likelihood would be higher."""
+        family, theta = self.family, self.point.theta
+        point = Point(Problem(family, self.actual), theta)
+        gradient: Array = point.residuals @ point.jacobian()
+        is_stuck = np.where(gradient > 0, theta - family.low, family.high - theta) < 1e-6
+        # Linked noises are at their limit if some combination of them has no variance left.
+        variances, combinations = np.linalg.eigh(point.moments.noise)
+        is_used_up = (abs(combinations[:, variances < 1e-6]) > 1e-3).any(axis=1)
+        noises = family.layout.noises
+        is_stuck[noises] |= is_used_up & (gradient[noises] > 0)
+        for place in np.argsort(-abs(gradient)):
+            if (
+                is_stuck[place]
+                and abs(gradient[place]) > _NO_SLOPE
+                and family.low[place] < family.high[place]
+            ):
+                yield family.parameters[place]
+
     def ends(self, quantity: Quantity) -> tuple[End, End]:
         """The least and the greatest value in the models that reproduce the fitted covariances."""
         search, random = Extremes(self.problem, quantity), np.random.default_rng(1)
@@ -157,15 +177,10 @@ class ModelFit:
 
         A search that is not `thorough` is coarser, and makes no fresh starts.
         """
-        from scipy.special import fdtri
-
         groups, restrictions = self._groups(driver), self._latent_restrictions
         if groups < _FEWEST_GROUPS + 0.5:
             return (-math.inf, math.inf), False
-        narrow, wide = (
-            df * float(fdtri(df, groups - 1, 1 - alpha)) * groups / (groups - 1)
-            for df in (1, restrictions + 1)
-        )
+        narrow, wide = (_critical(df, groups, alpha) for df in (1, restrictions + 1))
         usual = self._within(self.problem, quantity, ends, narrow, thorough)
         if not restrictions or usual == (-math.inf, math.inf):
             return usual, False
@@ -186,15 +201,8 @@ class ModelFit:
         thorough: bool,
     ) -> tuple[float, float]:
         """The values in models whose distance from the fit sampling error could explain."""
-        spread = self.covariances.spread
-        typical = critical * spread.trace() / len(spread)
-
-        def allowance(point: Point) -> float:
-            gap = point.of_data
-            squares = float(gap @ gap)
-            return critical * float(gap @ spread @ gap) / squares if squares > EXACT else typical
-
-        step, random = math.sqrt(typical), np.random.default_rng(2)
+        allowance = partial(self._allowance, critical)
+        step, random = math.sqrt(allowance(self.point)), np.random.default_rng(2)
         precision = step / (1000 if thorough else 100)
         search = Extremes(problem, quantity, precision, step, allowance=allowance)
         reach = partial(search.extreme, random=random) if thorough else search.walk
@@ -203,6 +211,17 @@ class ModelFit:
             for end, way in zip(ends, (-1, 1), strict=True)
         )
         return min(low, ends[0].value), max(high, ends[1].value)
+
+    def could_explain(self, point: Point, alpha: float) -> bool:
+        """Whether sampling error could explain the distance to a model with one more limit."""
+        return point.squares <= self._allowance(_critical(1, self._groups(None), alpha), point)
+
+    def _allowance(self, critical: float, point: Point) -> float:
+        """`critical` times the sampling variance in the point's direction, or in a typical one."""
+        spread, gap = self.covariances.spread, point.of_data
+        if (squares := float(gap @ gap)) > EXACT:
+            return critical * float(gap @ spread @ gap) / squares
+        return float(critical * spread.trace() / len(spread))
 
     def _groups(self, driver: str | None) -> float:
         return max(self.covariances.effective_groups(driver), _FEWEST_GROUPS)
@@ -241,6 +260,13 @@ class ModelFit:
         own = np.array([p.ends[1] in joint and p.low < p.high for p in self.family.parameters])
         count = self._restrictions(own, size * (size + 1) // 2 + size * causes) if size else 0
         return min(count, 2 * (size + causes))
+
+
+def _critical(df: int, groups: float, alpha: float) -> float:
+    """The critical value of χ², raised for a variance that is estimated from so many groups."""
+    from scipy.special import fdtri
+
+    return df * float(fdtri(df, groups - 1, 1 - alpha)) * groups / (groups - 1)
 
 
 def joint_nodes(dag: DAG, measured: Iterable[str]) -> set[str]:

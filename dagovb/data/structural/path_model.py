@@ -12,6 +12,7 @@ from dagovb.data.structural import whole_units
 from dagovb.data.structural.covariances import Covariances
 from dagovb.data.structural.curvature import ApparentEdge, apparent_edges, with_edges
 from dagovb.data.structural.model_fit import ModelFit, joint_nodes
+from dagovb.data.structural.orientation import refuse_unoriented
 from dagovb.data.study import Study
 from dagovb.errors import DagovbError
 from dagovb.graph.dag import DAG
@@ -19,6 +20,7 @@ from dagovb.graph.edge import Edge
 from dagovb.graph.weight import range_text
 from dagovb.model.family import Family, Parameter
 from dagovb.model.units import stated_unit
+from dagovb.reasoning.latent_ends import latent_ends
 from dagovb.reasoning.question import refuse_misclassified
 from dagovb.render.phrases import listing
 
@@ -79,6 +81,7 @@ class PathModel:
         model = _one_node_per_column(
             with_edges(imposed, added), parts, study.unordered, covariances
         )
+        refuse_unoriented(model)
         return cls(study, model, covariances, parts, columns, added, excused)
 
     @property
@@ -170,6 +173,18 @@ def as_imposed(study: Study) -> DAG:
         dag = dag.with_edge(target.treatment, target.outcome, "?")
     for vector in sorted(unused & study.nodes.vectors):
         dag = _projected_out(dag, vector)
+    return _without_units(dag) if latent_ends(dag) else dag
+
+
+def _without_units(dag: DAG) -> DAG:
+    """With only the sign of each size that merely sets a unit, as lavaan's first loadings do.
+
+    The models are the same in standard deviations, and such a size is nothing that they rest on.
+    """
+    while markers := {edge.ends for edge in dag.edges if _only_sets_a_unit(dag, edge)}:
+        dag = dag.replace(
+            edges=[e._replace(weight=e.known.symbol) if e.ends in markers else e for e in dag.edges]
+        )
     return dag
 
 
@@ -249,9 +264,9 @@ def refuse_unusable_sizes(study: Study) -> None:
 def _only_sets_a_unit(dag: DAG, arrow: Edge) -> bool:
     """Whether this is the one raw size of a latent node that has no other unit."""
     source = arrow.source
-    own = (edge.known for edge in dag.all_edges if source in edge.ends)
-    raw = [weight for weight in own if weight.has_size and not weight.standardised]
-    return source in dag.latent and len(raw) == 1 and not stated_unit(dag, source)
+    own = (edge for edge in dag.all_edges if source in edge.ends)
+    raw = [edge for edge in own if edge.known.has_size and not edge.known.standardised]
+    return source in dag.latent and raw == [arrow] and not stated_unit(dag, source)
 
 
 def _one_node_per_column(

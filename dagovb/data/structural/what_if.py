@@ -16,7 +16,8 @@ from dagovb.errors import DagovbError
 from dagovb.graph.weight import Weight
 from dagovb.model.extremes import End, Extremes
 from dagovb.model.family import LEAST_NOISE, Parameter
-from dagovb.model.problem import AnyEffectOf, Point, Problem, SizeOf
+from dagovb.model.problem import Point, Problem, Quantity, SizeOf
+from dagovb.reasoning.latent_ends import latent_ends
 
 _COARSE = 1e-3  # standard deviations
 _MOST_ARROWS, _MOST_REPAIRS = 5, 16
@@ -62,7 +63,7 @@ class WhatIf:
 
     model: PathModel
     fit: ModelFit
-    effect: AnyEffectOf
+    effect: Quantity
     ends: tuple[End, End]
     unit: float
 
@@ -81,8 +82,8 @@ class WhatIf:
 
     def missing_arrows(self) -> list[Assumption]:
         """Of the arrows into either end or out of a latent node, those that matter most."""
-        family = self.fit.family
-        x, y = family.nodes[self.effect.x], family.nodes[self.effect.y]
+        family, question = self.fit.family, self.model.study.question
+        x, y = question.treatment, question.outcome
         arrows = [
             p for p in self._missing() if p.ends[1] in (x, y) or p.ends[0] in family.dag.latent
         ]
@@ -233,14 +234,15 @@ class WhatIf:
                     yield parameter, limit
 
     def _missing(self) -> list[Parameter]:
-        """Every arrow that could be added without a cycle."""
+        """Every arrow that could be added without a cycle, into a measured node or an end."""
         family = self.fit.family
         graph = family.dag.structure
         above = {node: graph.ancestors([node]) for node in family.nodes}
+        closed = family.dag.latent.difference(latent_ends(family.dag))
         return [
             Parameter("edge", (a, b), -math.inf, math.inf, True)
             for a, b in permutations(family.nodes, 2)
-            if a not in graph.parents[b] and b not in above[a] and b not in family.dag.latent
+            if a not in graph.parents[b] and b not in above[a] and b not in closed
         ]
 
     def _widened(self, parameter: Parameter, *, thorough: bool) -> tuple[End, End]:
