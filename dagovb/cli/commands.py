@@ -12,6 +12,7 @@ from dagovb.errors import DagovbError
 from dagovb.files import expanded
 from dagovb.formats import to_text
 from dagovb.graph.dag import DAG
+from dagovb.reasoning.latent_ends import latent_ends
 from dagovb.render import plain
 from dagovb.result import Plotted, Result, Tabulated, writer_for
 
@@ -23,8 +24,13 @@ def analyze(given: Namespace) -> None:
 
     if given.out:
         writer_for(given.out)  # refuse a wrong extension before the work
+    dag = _graph(given)
+    regression_only = given.controls, given.out, given.method, given.scale, given.base, given.se
+    if given.data and latent_ends(dag) and not any(regression_only):  # only bounds can answer
+        bounds(Namespace(**vars(given), plot=None))
+        return
     result = dv.analyze(
-        _graph(given),
+        dag,
         given.controls,
         **_target(given),
         data=_data(given) if given.data else None,
