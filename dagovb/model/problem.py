@@ -157,7 +157,7 @@ class Observed:
         self.places, self.matrix = np.array(list(places)), matrix
         self.whitener = np.linalg.inv(np.linalg.cholesky(metric))
         self.first, self.second, self.scale = upper_triangle(len(matrix))
-        self._square = np.ix_(self.places, self.places)
+        self._square = self.places[:, None], self.places
 
     def implied(self, moments: Moments) -> Floats:
         """The model's covariances of the columns, with their errors of measurement."""

@@ -141,7 +141,7 @@ class Covariances:
     def _moments(self) -> Floats:
         """The second moments of the means in `spread`, and of a constant, in one pass."""
         first, second = np.triu_indices(len(self.names))
-        sample, is_square, width = self.sample, first == second, len(first) + 1
+        sample, squares, width = self.sample, np.flatnonzero(first == second), len(first) + 1
         if self.is_normal:
             return np.eye(width) / self.df
         whitener = np.linalg.inv(np.linalg.cholesky(self.matrix))
@@ -150,8 +150,9 @@ class Covariances:
             for part, block in _in_blocks(self.rows):
                 white = whitener @ block
                 scores = np.ones((width, white.shape[1]))
-                np.multiply(white[first], white[second], out=scores[:-1])
-                scores[:-1][is_square] = (white**2 - 1) * 0.5**0.5
+                for i, start in enumerate(squares):  # a row of the triangle, with nothing copied
+                    np.multiply(white[i], white[i:], out=scores[start : start + len(white) - i])
+                scores[squares] = (white**2 - 1) * 0.5**0.5
                 if sample.row_weights is not None:
                     scores *= sample.row_weights[part]
                 yield part, scores

@@ -25,7 +25,7 @@ def start_from_scores(
     for node, noise in enumerate(at.noises):
         edges = at.edges[at.target[at.edges] == node]
         causes = at.source[edges]
-        theta[edges] = np.linalg.solve(matrix[np.ix_(causes, causes)], matrix[causes, node])
+        theta[edges] = np.linalg.solve(matrix[causes][:, causes], matrix[causes, node])
         theta[noise] = 1 - theta[edges] @ matrix[causes, node]
     return theta
 

@@ -78,9 +78,8 @@ class PathModel:
         refuse_unusable_sizes(study)
         imposed = as_imposed(study)
         added, excused = _apparent_edges(study, imposed, used)
-        model = _one_node_per_column(
-            with_edges(imposed, added), parts, study.unordered, covariances
-        )
+        curved = with_edges(imposed, added) if added else imposed
+        model = _one_node_per_column(curved, parts, study.unordered, covariances)
         refuse_unoriented(model)
         return cls(study, model, covariances, parts, columns, added, excused)
 
