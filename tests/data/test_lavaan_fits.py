@@ -35,7 +35,7 @@ def as_edge(left, operator, right):
 
 @pytest.mark.parametrize("name", MODELS)
 def test_a_pasted_model_has_lavaans_coefficients_and_chi_squared(name):
-    *_, chi_squared, df, table = MODELS[name]
+    *_, chi_squared, df, cfi, rmsea, table = MODELS[name]
     fitted = fit(name)
     theirs = {as_edge(row.lhs, row.op, row.rhs): row for row in table.itertuples() if row.est}
     assert {edge[:3]: edge.estimate for edge in fitted.edges} == pytest.approx(
@@ -45,6 +45,12 @@ def test_a_pasted_model_has_lavaans_coefficients_and_chi_squared(name):
         assert edge.se == pytest.approx(theirs[edge[:3]].se, rel=0.02)
     assert fitted.test.chi_squared == pytest.approx(float(chi_squared), abs=1e-3)
     assert fitted.test.df == int(df)
+    assert (fitted.cfi, fitted.rmsea) == pytest.approx((float(cfi), float(rmsea)), abs=1e-4)
+    for edge in fitted.edges:
+        assert edge.std_lv == pytest.approx(theirs[edge[:3]].std_lv, abs=2e-4)
+        # lavaan's error of a covariance is that of the residual correlation, whatever cov.std is.
+        if edge.arrow == "→" and (error := theirs[edge[:3]].std_lv_se):
+            assert edge.std_lv_se == pytest.approx(error, rel=0.02)
 
 
 def test_the_published_statistics():

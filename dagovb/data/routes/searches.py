@@ -36,7 +36,7 @@ def by_whole_dag(fit: IdentifiedSet) -> Route:
     assumptions = partial(getattr, fit, "rests_on")
     route = Route(
         "whole DAG", (), (), fit.lower, fit.upper, fit.alpha, fit.interval_at, assumptions,
-        se=fit.se if fit.latent_ends else math.nan, fit=fit,
+        se=fit.se if fit.latent_ends and fit.is_reportable else math.nan, fit=fit,
     )  # fmt: skip
     return route.rejected_for("the data contradict the DAG") if fit.contradicted else route
 

@@ -116,7 +116,7 @@ class IdentifiedSet(SampleResult, Tabulated):
     @property
     def se(self) -> float:
         """The standard error of a point, by the delta method. `interval` does not rest on it."""
-        if not (self.is_point and self.is_reportable):
+        if not self.is_point:
             return math.nan
         return DeltaMethod(self.model_fit).error_of(self._effect) * self._unit
 

@@ -36,10 +36,12 @@ for (name in names(samples)) {
 for (i in seq_len(nrow(models))) {
   fit <- sem(models[i, 3], sample.cov = covariances[[models[i, 2]]],
              sample.nobs = nrow(samples[[models[i, 2]]]), sample.cov.rescale = FALSE)
-  test <- round(fitMeasures(fit, c("chisq", "df")), 4)
+  test <- round(fitMeasures(fit, c("chisq", "df", "cfi", "rmsea")), 4)
   cat("\n", paste(c("model", models[i, ], test), collapse = "|"), "\n", sep = "")
   found <- subset(parameterEstimates(fit), lhs != rhs)[c("lhs", "op", "rhs", "est", "se")]
-  found[4:5] <- round(found[4:5], 5)
+  std <- subset(standardizedSolution(fit, type = "std.lv", cov.std = FALSE), lhs != rhs)
+  found[c("std_lv", "std_lv_se")] <- std[c("est.std", "se")]
+  found[4:7] <- round(found[4:7], 5)
   write.csv(found, quote = FALSE, row.names = FALSE)
 }
 sink()
