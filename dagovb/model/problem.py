@@ -123,8 +123,8 @@ class InLatentSds(NamedTuple):
     @classmethod
     def of(cls, quantity: Quantity, like: Parameter, family: Family) -> "InLatentSds":
         """For a quantity that has the units of the edge or link `like`."""
-        nodes = {place: family.parameters[place].ends[0] for place in family.layout.free_variances}
-        places = [int(place) for place, node in nodes.items() if node in like.ends]
+        nodes = {int(at): family.parameters[at].ends[0] for at in family.layout.free_variances}
+        places = [place for place, node in nodes.items() if node in like.ends]
         size = like._replace(standardised=True)
         return cls(quantity, places, np.array([-size.exponent_of(nodes[at]) for at in places]))
 

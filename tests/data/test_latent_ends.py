@@ -96,7 +96,7 @@ def test_a_heywood_case_has_an_interval_and_no_estimate():
     assert not found.is_reportable
     assert found.interval[0] < 0.5 < found.interval[1] < 1
     assert "leaves g1 no noise" in str(found)
-    assert "Effect " not in str(found.table())
+    assert "Only the interval is given" in str(found.table())
 
 
 def test_an_indicator_with_gaps_is_worth_its_rows():
@@ -162,3 +162,11 @@ def test_the_interval_covers_the_effect(name):
     coverage = sum(b.interval[0] <= design.truth <= b.interval[1] for b in found) / samples
     print(f"{name}: {coverage:.1%}")
     assert coverage > 0.95 - 3 * math.sqrt(0.95 * 0.05 / samples)
+
+
+def test_held_and_indirect_effects_are_in_the_same_units():
+    total, direct = (bounds(BOTH, effect=effect).lower for effect in ("total", "direct"))
+    assert bounds(BOTH, held="m").lower == pytest.approx(direct)
+    assert bounds(BOTH, effect="indirect").lower == pytest.approx(total - direct)
+    with pytest.raises(dv.DagovbError, match="no product of slopes"):
+        bounds(BOTH, ROWS.assign(m=ROWS.m > 0), effect="indirect")
