@@ -31,22 +31,16 @@ def test_the_indirect_effect_is_the_fall_in_the_coefficient(wage2):
     assert dv.estimate(dv.parse(WAGES), wage2, effect="indirect").estimate == found.estimate
 
 
-def test_the_interval_of_a_product_is_skewed_as_the_exact_one_is():
-    from scipy import integrate, stats
-
-    model = dv.parse(ENDS + "z -> {x m y} [0.3]  x -> {m y} [0.06]  m -> y [0.06]")
+@pytest.mark.parametrize("size", [0, 0.06, 0.5])
+def test_the_interval_of_a_product_has_its_values_on_an_ellipse(size):
+    model = dv.parse(ENDS + f"z -> {{x m y}} [0.3]  x -> {{m y}} [{size}]  m -> y [{size}]")
     found = dv.estimate(MEDIATION, dv.simulate(model, 2000), through="m", se="classical")
-    a, b = (stats.norm(piece.estimate, piece.se) for piece in found.pieces.values())
-
-    def below(value):
-        def density(slope):
-            return a.pdf(slope) * (b.cdf(value / slope) if slope > 0 else b.sf(value / slope))
-
-        return integrate.quad(density, *a.interval(1 - 1e-9), points=[0])[0]
-
-    low, high = found.interval
-    assert (below(low), below(high)) == pytest.approx((0.025, 0.975), abs=0.005)
-    assert high - found.estimate > 1.2 * (found.estimate - low)
+    (a, b), angles = found.pieces.values(), np.linspace(0, 2 * np.pi, 10_000)
+    on_ellipse = (a.estimate + 1.961 * a.se * np.cos(angles)) * (
+        b.estimate + 1.961 * b.se * np.sin(angles)
+    )
+    assert found.interval == pytest.approx((on_ellipse.min(), on_ellipse.max()), abs=found.se / 10)
+    assert found.p_value == pytest.approx(max(a.p_value, b.p_value), rel=0.01, abs=1e-80)
 
 
 @pytest.mark.parametrize("design", [name for name in DESIGNS if "bounds" not in name])

@@ -24,6 +24,7 @@ from dagovb.render.phrases import number
 
 _CLEAR, _MATERIAL = 3, 0.2  # standard errors of the gap, and a share of the flexible estimate
 _DOUBTFUL = 2.5
+_CLEAR_P = 0.001
 _SCREENED_SHARE, _FEWEST_SCREENED = 0.05, 2500
 _FEWEST_IN_AN_ARM, _MOST_INFLUENTIAL = 250, 50
 _MOST_FOR_OVERLAP = 50_000  # rows; with more, the subsample will do
@@ -191,7 +192,7 @@ def uneven_mediation(onward: Regression, treatment: Variable) -> Reason | None:
         fit = regress(sample, onward.outcome, product, onward.regressors)
     except DagovbError:
         return None
-    if not abs(fit.t) > _CLEAR or abs(fit.estimate) <= _MATERIAL * abs(onward.estimate):
+    if not fit.p_value < _CLEAR_P or abs(fit.estimate) <= _MATERIAL * abs(onward.estimate):
         return None
     low, high = (number(fit.slopes(mediator)[0] + way * fit.estimate, 3) for way in (-1, 1))
     return Reason(

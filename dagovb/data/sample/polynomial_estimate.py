@@ -1,22 +1,22 @@
 """Sums and products of estimates, with an interval that allows for the skew of a product.
 
-The interval is the Monte Carlo one of MacKinnon, Lockwood and Williams (2004): draw the parts from
-their joint normal distribution, and take the quantiles of the formula. The draws are always the
-same, so the same data give the same interval.
+The interval inverts a likelihood-ratio test, with jointly normal parts (Cheung 2007).
+It holds every value of the formula within an ellipsoid around the parts, whose shadow on each axis
+is that part's own interval. For a product of two, it excludes 0 just if both of theirs do.
 """
 
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from statistics import NormalDist
 
 import numpy as np
 
 from dagovb.data.sample.column_values import Array
 from dagovb.data.sample.inference import Derived, PointEstimate, correlations
 
-_DRAWS = 40_000
+_STARTS, _CLIMBS = 8, 25
+_LEAST_LOG_P = -200
 _STEP = 1e-100
 
 
@@ -49,40 +49,58 @@ class PolynomialEstimate(Derived):
         return math.sqrt(max(moves @ self._correlations @ moves, 0))
 
     def interval(self, level: float = 0.95) -> tuple[float, float]:
-        tail = (1 - level) / 2
         if not self.has_error:
             return math.nan, math.nan
-        low, high = np.quantile(self._draws(tail), [tail, 1 - tail])
-        return float(low), float(high)
+        return self._end(-1, (1 - level) / 2), self._end(1, (1 - level) / 2)
 
-    @property
+    @cached_property
     def p_value(self) -> float:
-        """Twice the share of draws beyond 0. If there is none, the delta method's, if less."""
+        """The level at which the interval reaches 0."""
+        from scipy.optimize import brentq
+
         if not self.has_error:
             return math.nan
-        draws = self._draws(0.025)
-        share = min((draws <= 0).mean(), (draws >= 0).mean())
-        return min(2 * float(share), 1) or min(super().p_value, 1 / _DRAWS)
+        way = -1 if self.estimate > 0 else 1
 
-    def _draws(self, tail: float) -> Array:
-        """Each part is spread so that its own interval is that of the normal draws."""
-        margins = np.array([part.error.margin(tail) for part in self.parts])
-        values = np.array([part.estimate for part in self.parts])
-        spreads = margins / -NormalDist().inv_cdf(tail)
-        return self.formula(values[:, None] + spreads[:, None] * self._normals)
+        def beyond_zero(log_p: float) -> float:
+            return way * self._end(way, math.exp(log_p) / 2)
+
+        if beyond_zero(_LEAST_LOG_P) <= 0:
+            return 0.0
+        return (
+            1.0
+            if beyond_zero(0) >= 0
+            else math.exp(brentq(beyond_zero, _LEAST_LOG_P, 0, xtol=1e-4))
+        )
+
+    def _end(self, way: int, tail: float) -> float:
+        """The formula's extreme on the ellipsoid, where its slope points straight outward."""
+        values = np.array([part.estimate for part in self.parts])[:, None]
+        axes = np.array([part.error.margin(tail) for part in self.parts])[:, None] * self._root
+        directions = np.random.default_rng(0).standard_normal((len(values), _STARTS))
+        best = way * self.estimate
+        for _ in range(_CLIMBS):
+            directions = _unit(directions)
+            points = values + axes @ directions
+            best = max(best, float((way * self.formula(points)).max()))
+            directions += _unit(way * axes.T @ _slopes(self.formula, points))
+        return way * best
 
     @cached_property
     def _correlations(self) -> Array:
         return correlations(self.sample, np.array([part.scores() for part in self.parts]))
 
     @cached_property
-    def _normals(self) -> Array:
+    def _root(self) -> Array:
         variances, axes = np.linalg.eigh(self._correlations)
-        root = axes * np.sqrt(variances.clip(0)) @ axes.T
-        half = root @ np.random.default_rng(0).standard_normal((len(root), _DRAWS // 2))
-        return np.hstack([half, -half])
+        return np.asarray(axes * np.sqrt(variances.clip(0)) @ axes.T)
+
+
+def _unit(columns: Array) -> Array:
+    return np.asarray(columns / np.sqrt((columns**2).sum(axis=0)).clip(1e-300))
 
 
 def _slopes(formula: Callable[[Array], Array], values: Array) -> Array:
     """A polynomial's slope is the imaginary part of its value a tiny imaginary step away."""
-    return np.asarray(formula(values[:, None] + 1j * _STEP * np.eye(len(values))).imag / _STEP)
+    steps = np.eye(len(values)).reshape(len(values), len(values), *[1] * (values.ndim - 1))
+    return np.asarray(formula(values[:, None] + 1j * _STEP * steps).imag / _STEP)
