@@ -169,12 +169,12 @@ class Analysis(Result):
     def bias_range(self) -> tuple[float, float] | None:
         """The estimate less the bounds on the effect, if those may be reported."""
         fitted = self.estimate
-        if fitted is None or fitted.estimate is None:
+        if fitted is None or fitted.estimate is None or fitted.scale != "difference":
             return None
         if fitted.verdict == "unbiased":
             return 0.0, 0.0
         found = self._from_sizes
-        if isinstance(found, str | None) or not found.is_reportable:
+        if isinstance(found, str | None) or not found.is_reportable or found.scale != "difference":
             return None
         return fitted.estimate - found.upper, fitted.estimate - found.lower
 
@@ -197,11 +197,11 @@ class Analysis(Result):
 
     @cached_property
     def _from_sizes(self) -> Bounds | str | None:
-        """Bounds are on a difference by least squares, so they go with no other estimate."""
+        """Bounds are for everyone, by the default estimator, so they go with no other estimate."""
         fitted = self.estimate
         if not fitted or fitted.study.asked_method not in (None, "ols"):
             return None
-        if fitted.scale != "difference" or fitted.base is not None:
+        if fitted.study.on_treated or fitted.base is not None:
             return None
         from dagovb.data.bounds import Bounds
 
@@ -214,7 +214,8 @@ class Analysis(Result):
     @cached_property
     def front_door(self) -> FrontDoor | None:
         target = self.question.target
-        return front_door(self.dag) if self.check.obstacle and target == target.total else None
+        is_plain = target == target.total and not self.question.qualifiers
+        return front_door(self.dag) if self.check.obstacle and is_plain else None
 
 
 class IndirectAnalysis(Analysis):

@@ -23,6 +23,7 @@ from dagovb.reasoning.claim import Claim, Direction
 from dagovb.reasoning.question import Question
 from dagovb.reasoning.target import on_paths
 from dagovb.reasoning.validity import Check
+from dagovb.render.phrases import listing
 from dagovb.result import Result, frame
 
 if TYPE_CHECKING:
@@ -38,6 +39,7 @@ class Coefficient(Result):
 
     check: Check
     claim: Claim
+    regressors: Regressors
 
     words = "audits:coefficient"
     facts = ("node", "valid", "held", "sign", "withheld", "verdict")
@@ -131,7 +133,12 @@ def audit(dag: DAG, model: object, *, columns: Mapping[str, Names] | None = None
 def _as_fitted(regressors: Regressors) -> DAG:
     """With the model's outcome, the kinds of its columns, and no signs at its vectors."""
     dag, vectors = regressors.dag, regressors.vectors
-    dag = dag.replace(treatment=(), outcome=regressors.outcome, adjusted=())
+    dag = dag.replace(
+        treatment=(),
+        outcome=regressors.outcome,
+        adjusted=(),
+        latent=dag.latent - regressors.absorbed,
+    )
     binary = regressors.binary - dag.binary
     dag = dag.with_nodes({node: {"kind": "binary", **dict.fromkeys(NUMBERS)} for node in binary})
     return dag.with_weights(
@@ -150,8 +157,8 @@ def _judged(node: str, nodes: list[str], dag: DAG, regressors: Regressors) -> Co
     held = on_paths(dag.structure, node, regressors.outcome).intersection(others)
     asked = Question.of(dag.replace(treatment=node), held=held)
     check = Check.of(Question(asked.dag, asked.target, regressors.vectors), others)
-    if check.valid and regressors.pooled:  # partial pooling lies between no control and a full one
-        check = Check.of(check.question, (*others, *regressors.pooled))
+    if check.valid and regressors.partly:  # that lies between no control and a full one
+        check = Check.of(check.question, (*others, *regressors.partly))
     claim = Claim.of(check.question, others, "ols", valid=check.valid)
     if regressors.model.kind and check.valid:  # the reasons to doubt least squares do not apply
         selected = claim.reason if check.question.selected_differ else None
@@ -160,12 +167,21 @@ def _judged(node: str, nodes: list[str], dag: DAG, regressors: Regressors) -> Co
         )
     elif not check.valid and (reason := _why_no_direction(node, regressors)):
         claim = claim.withdrawn(reason)
-    return Coefficient(check, claim)
+    return Coefficient(check, claim, regressors)
 
 
 def _why_no_direction(node: str, regressors: Regressors) -> Reason | None:
     if regressors.model.kind:
         return Reason("not least squares", "The rule of signs holds only for least squares.")
+    if effects := listing(regressors.unknown_effects):
+        return Reason(
+            "fixed effects",
+            f"The fixed effects of {effects} close any path through a node that is constant within "
+            f"them, which could remove the bias. Name each such node, as in columns={{'node': "
+            f"{regressors.unknown_effects[0]!r}}}.",
+        )
+    if partly := listing(regressors.partly):
+        return Reason("partly held", f"The model holds {partly} fixed only in part.")
     if node in regressors.moderated:
         return Reason("product", f"With {node} in a product, its coefficient is no average slope.")
     for end in node, regressors.outcome:

@@ -6,20 +6,22 @@ A formula is only read. Nothing in it is evaluated.
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, pairwise
 from typing import Literal, NamedTuple
 
 from dagovb import limits
 from dagovb.errors import DagovbError
 
-Shape = Literal["plain", "increasing", "labels", "other"]
+Shape = Literal["plain", "increasing", "labels", "curve", "other"]
 
 _TOKEN = re.compile(r"""`[^`]*`|"[^"]*"|'[^']*'|[\w.]+|\*\*|\S""")
 _CLOSING = {"(": ")", "[": "]", "{": "}"}
 _INCREASING = {
     "log", "ln", "log2", "log10", "log1p", "sqrt", "exp", "asinh", "arcsinh", "scale", "center",
-    "standardize", "I", "Q",
+    "standardize", "I", "Q", "numeric",
 }  # fmt: skip
+_CURVES = {"bs", "ns", "cr", "cc", "cs", "poly", "rcs", "s", "pspline", "power", "square"}
+_MODULES = {"np", "numpy", "pd", "pandas", "math", "scipy", "stats", "sm", "patsy", "as", "is"}
 _LABELS = {"C", "i", "factor", "strata"}
 _NO_REGRESSORS = {"offset", "cluster"}
 _CONSTANTS = {"True", "False", "None", "TRUE", "FALSE"}
@@ -47,6 +49,7 @@ class Formula:
     terms: tuple[Term, ...]
     absorbed: tuple[Term, ...] = ()
     random: tuple[Term, ...] = ()
+    has_intercept: bool = True
 
 
 def read_formula(text: str) -> Formula:
@@ -59,8 +62,14 @@ def read_formula(text: str) -> Formula:
     right, *absorbed = _split(sides[1], "|")
     random: list[Term] = []
     terms = _terms(right, random)
-    effects = [term for part in absorbed for term in _terms(part, random, absorbed=True)]
-    return Formula(factor(sides[0]), tuple(terms), tuple(effects), tuple(random))
+    # Any later part is for clusters.
+    effects = [term for part in absorbed[:1] for term in _terms(part, random, absorbed=True)]
+    is_dropped = ("0",) in _split(right, "+") or any(
+        ("1",) in _split(summand, "-")[1:] for summand in _split(right, "+")
+    )
+    has_levels = effects or any(len(term) == 1 and term[0].shape == "labels" for term in terms)
+    has_intercept = bool(has_levels) or not is_dropped
+    return Formula(factor(sides[0]), tuple(terms), tuple(effects), tuple(random), has_intercept)
 
 
 NO_INSTRUMENTS = (
@@ -163,6 +172,9 @@ def _names(tokens: Tokens) -> Iterator[str]:
     """Not those of functions, nor the options of a call."""
     if call := _call(tokens):
         function, arguments = call
+        if (owner := tokens[0].rpartition(".")[0]) and owner.split(".")[0] not in _MODULES:
+            yield owner  # as in x.clip(0, 1)
+            return
         if function == "Q":
             yield arguments[0][0][1:-1]
         for argument in arguments[:1] if function in ("C", "factor", "s") else arguments:
@@ -192,15 +204,26 @@ def _shape(tokens: Tokens) -> Shape:
     if len(tokens) == 1:
         return "plain"
     name, arguments = _call(tokens) or ("", [])
-    if name in _LABELS:
-        return "labels"
+    if name == "astype":
+        return (
+            "increasing" if "float" in tokens[2] else "other" if "bool" in tokens[2] else "labels"
+        )
+    if name in _LABELS | _CURVES:
+        is_whole = _shape(arguments[0]) != "other"
+        return "other" if not is_whole else "labels" if name in _LABELS else "curve"
     if name in _INCREASING and len(arguments) == 1:
         # Adding a number, or scaling by a positive one, keeps the order too.
         inner, *numbers = _split(arguments[0], "+", "-", "*", "/")
         is_shifted = all(len(part) == 1 and re.fullmatch(r"[\d.]+", part[0]) for part in numbers)
         if is_shifted and inner and _shape(inner) in ("plain", "increasing"):
             return "increasing"
-    return "other"
+    is_arithmetic = all(re.fullmatch(r"[\w.]+|`.*|\*\*|[-+*/^(){}]", token) for token in tokens)
+    called = {
+        before.rpartition(".")[2]
+        for before, token in pairwise(tokens)
+        if token == "(" and before[0].isalpha()
+    }
+    return "curve" if is_arithmetic and called <= _INCREASING | _CURVES else "other"
 
 
 def _text(tokens: Tokens) -> str:

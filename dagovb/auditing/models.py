@@ -1,5 +1,6 @@
 """What a fitted model regresses on what. Each library is known by name, and none is imported."""
 
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Any
@@ -8,6 +9,7 @@ from dagovb.auditing.formulas import NO_INSTRUMENTS, Factor, Formula, Term, prod
 from dagovb.errors import DagovbError
 
 _INTERCEPTS = {"Intercept", "const", "(Intercept)"}
+_PENALISED = "The fit has a penalty, which biases every coefficient. Fit it again without one."
 _LEAST_SQUARES = {
     "OLS",
     "WLS",
@@ -59,6 +61,8 @@ def _statsmodels(result: Any) -> Model:
     kind, family = type(model).__name__, getattr(model, "family", None)
     if kind.startswith("IV") or hasattr(model, "instrument"):
         raise DagovbError(NO_INSTRUMENTS)
+    if re.match("Regularized|L1", type(result).__name__):
+        raise DagovbError(_PENALISED)
     if kind == "GLM" and _is_linear(family):
         kind = "OLS"
     names = model.data.xnames[: model.exog.shape[1]]
@@ -71,7 +75,13 @@ def _statsmodels(result: Any) -> Model:
     # The model keeps these as bare numbers, so only `columns=` can say which node they are.
     is_stratified = kind.startswith("Conditional") or getattr(model, "strata", None) is not None
     found = _fitted(outcome, names, kind, columns)
-    return _with(found, random=_columns(groups), absorbed=_columns(["strata"] * is_stratified))
+    needs_none = re.match("PHReg|Conditional|Ordered", kind)
+    return _with(
+        found,
+        random=_columns(groups),
+        absorbed=_columns(["strata"] * is_stratified),
+        has_intercept=bool(needs_none or model.k_constant),
+    )
 
 
 def _is_linear(family: Any) -> bool:
@@ -87,7 +97,11 @@ def _pyfixest(result: Any) -> Model:
     found = _fitted(
         names[0], names[1:], kind, ((v, data[v].to_numpy()) for v in names if v in data)
     )
-    return _with(found, absorbed=read_formula(result._fml).absorbed)
+    absorbed = read_formula(result._fml).absorbed
+    dropped = (_term(str(name)) for name in result._collin_vars or ())  # the rest determine them
+    return _with(
+        found, absorbed=(*absorbed, *dropped), has_intercept=bool(absorbed) or "Intercept" in names
+    )
 
 
 def _linearmodels(result: Any) -> Model:
@@ -108,10 +122,17 @@ def _linearmodels(result: Any) -> Model:
     if getattr(model, "other_effects", False):
         absorbed += model._other_effect_cats.vars
     random = [entity] * (kind == "RandomEffects")
-    return _with(found, absorbed=_columns(absorbed), random=_columns(random))
+    return _with(
+        found,
+        absorbed=_columns(absorbed),
+        random=_columns(random),
+        has_intercept=bool(absorbed or model.has_constant),
+    )
 
 
 def _lifelines(fitter: Any) -> Model:
+    if any(getattr(fitter.penalizer, "flat", [fitter.penalizer])):
+        raise DagovbError(_PENALISED)
     names = dict.fromkeys(fitter.params_.index.get_level_values(-1))
     ends = (name for name in (fitter.duration_col, fitter.event_col) if name)
     outcome = f"Surv({', '.join(f'`{name}`' for name in ends)})"

@@ -1,8 +1,7 @@
 """Which nodes a model's terms stand for, and what the terms leave of the nodes' signs."""
 
-import re
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 
 from dagovb.auditing.formulas import Factor, Term
@@ -14,55 +13,34 @@ from dagovb.render.phrases import listing
 
 
 class Regressors:
-    """`terms` has each node's own terms. `unknown` are those that hold no node fixed.
+    """`terms` has each node's own terms. `unknown` are those that stand for no whole node.
 
-    A node that is only in products or ratios with others is not held fixed by them, unless all are
-    labels. The nodes of any product are `moderated`.
+    A term that only cuts a node into classes, or mixes it with another, holds it `partly` fixed.
+    So does a random effect. The nodes of any product or mixture are `moderated`.
     """
 
     def __init__(self, dag: DAG, model: Model, columns: Mapping[str, Names] | None) -> None:
         self.dag, self.model, formula = dag, model, model.formula
         self._nodes = _by_name(dag, columns)
         self.outcome = self._outcome(formula.outcome)
-        self.terms: dict[str, list[Factor]] = defaultdict(list)
-        self.absorbed: set[str] = set()
-        mixed: list[Term] = []
-        for term in (*formula.terms, *formula.absorbed):
-            nodes = self._nodes_of(term)
-            is_absorbed = term in formula.absorbed
-            are_labels = is_absorbed or all(factor.shape == "labels" for factor in term)
-            for node in filter(None, nodes if len(nodes) == 1 or are_labels else ()):
-                if is_absorbed:
-                    self.absorbed.add(node)
-                else:
-                    self.terms[node] += (f for f in term if node in self._nodes_of((f,)))
-            if len(nodes) != 1 or None in nodes:
-                mixed.append(term)
-        self.terms = dict(self.terms)
-        self.unknown = tuple(_text(t) for t in mixed if not self._nodes_of(t) <= {*self.held})
-        products = (t for t in mixed if t not in formula.absorbed and len(self._nodes_of(t)) > 1)
-        self.moderated = {node for term in products for node in self._nodes_of(term)}
-        self._refuse_unfit()
-
-    @cached_property
-    def held(self) -> tuple[str, ...]:
-        return (*self.terms, *sorted(self.absorbed - self.terms.keys()))
-
-    @property
-    def coarse(self) -> list[str]:
-        """The nodes that are only cut into classes."""
-        return [
-            node
-            for node, factors in self.terms.items()
-            if node not in self.dag.binary
-            and all(re.search(r"[<>]|==|cut\(", f.text) for f in factors)
+        self.terms: dict[str, list[Factor]] = {}
+        for term in formula.terms:
+            are_labels = all(factor.shape == "labels" for factor in term)
+            for factor in term if are_labels or len(self._nodes_of(term)) == 1 else ():
+                if node := self._whole_node(factor):
+                    self.terms.setdefault(node, []).append(factor)
+        self.absorbed = self._in(formula.absorbed)
+        self.held = (*self.terms, *sorted(self.absorbed - self.terms.keys()))
+        every = (*formula.terms, *formula.absorbed)
+        self.unknown = tuple(_text(t) for t in every if not self._nodes_of(t) <= {*self.held})
+        self.unknown_effects = [
+            text for text in map(_text, formula.absorbed) if text in self.unknown
         ]
-
-    @cached_property
-    def pooled(self) -> tuple[str, ...]:
-        """The groups that have random effects, and so are held fixed only in part."""
-        nodes = {node for term in self.model.formula.random for node in self._nodes_of(term)}
-        return tuple(sorted(filter(None, nodes - {*self.held, self.outcome})))
+        self.partly = tuple(
+            sorted(self._in([*every, *formula.random]) - {*self.held, self.outcome})
+        )
+        self.moderated = self._in(term for term in formula.terms if len(self._nodes_of(term)) > 1)
+        self._refuse_unfit()
 
     @cached_property
     def vectors(self) -> frozenset[str]:
@@ -94,16 +72,23 @@ class Regressors:
         has_two = self.model.is_fitted and factor.shape == "labels" and not others
         return self.rises_with(node) or (has_two and factor.text not in self.model.split)
 
+    def _whole_node(self, factor: Factor) -> str | None:
+        """The one node whose every value the factor tells apart, or a smooth curve in it."""
+        node, *others = self._nodes_of((factor,)) or [None]
+        is_whole = factor.shape != "other" or self._named(factor.text) or node in self.dag.binary
+        return node if is_whole and not others else None
+
+    def _in(self, terms: Iterable[Term]) -> set[str]:
+        return {node for term in terms for node in self._nodes_of(term) if node}
+
     def _nodes_of(self, term: Term) -> set[str | None]:
         """None stands for a column that is no node."""
-        found: set[str | None] = set()
-        for factor in term:
-            whole = self._node(factor.text)
-            found |= {whole} if whole or not factor.names else set(map(self._node, factor.names))
-        return found
+        names = (v for f in term for v in ([f.text] if self._named(f.text) else f.names))
+        found = [self._named(name) for name in names]
+        return {*(node for nodes in found for node in nodes), *[None] * (not all(found))}
 
-    def _node(self, name: str) -> str | None:
-        return self._nodes.get(name) or self._nodes.get(loosely(name))
+    def _named(self, name: str) -> list[str]:
+        return self._nodes.get(name) or self._nodes.get(loosely(name), [])
 
     def _outcome(self, factor: Factor) -> str:
         nodes = self._nodes_of((factor,)) - {None}
@@ -118,15 +103,20 @@ class Regressors:
         return str(nodes.pop())
 
     def _refuse_unfit(self) -> None:
-        if self.outcome in self.held:
+        if self.outcome in self._in([*self.model.formula.terms, *self.model.formula.absorbed]):
             raise DagovbError(
                 f"{self.outcome!r} is on both sides of the model. Draw an earlier value of it as a "
                 "node of its own."
             )
-        if latent := self.dag.latent.intersection(self.held):
+        if latent := self.dag.latent.intersection(self.terms):
             raise DagovbError(
                 f"{min(latent)!r} is marked latent, yet it is in the model. If the column measures "
                 "it exactly, remove the mark; if not, draw the column as its child."
+            )
+        if not self.model.formula.has_intercept:
+            raise DagovbError(
+                "The model has no intercept, so its line is forced through 0 and no slope is an "
+                "effect. Add one. In statsmodels, that is sm.add_constant."
             )
         if not self.terms:
             raise DagovbError(
@@ -135,20 +125,22 @@ class Regressors:
             )
 
 
-def _by_name(dag: DAG, columns: Mapping[str, Names] | None) -> dict[str, str]:
-    """A name that the user gave comes first, then an exact one, and then one in another case."""
+def _by_name(dag: DAG, columns: Mapping[str, Names] | None) -> dict[str, list[str]]:
+    """A name that the user gave comes first, then an exact one, and then one in another case.
+
+    One set of fixed effects can stand for several nodes.
+    """
     if not isinstance(columns, Mapping | None):
         raise DagovbError("Give columns= as a dict, such as {'wage': 'pay', 'ses': ['a', 'b']}.")
-    spellings = defaultdict(list)
+    spellings, stated = defaultdict(list), defaultdict(list)
     for node in dag.nodes:
         spellings[loosely(node)].append(node)
-    names = {name: nodes[0] for name, nodes in spellings.items() if len(nodes) == 1}
-    names |= {node: node for node in dag.nodes}
-    names |= {dag.attributes_of(v).get("column", v): v for v in dag.described}
-    stated = columns or {}
-    return names | {
-        name: node for node in dag.known(list(stated)) for name in as_names(stated[node])
-    }
+    for node in dag.known(list(columns or ())):
+        for name in as_names((columns or {})[node]):
+            stated[name].append(node)
+    names = {name: nodes for name, nodes in spellings.items() if len(nodes) == 1}
+    names |= {node: [node] for node in dag.nodes}
+    return names | {dag.attributes_of(v).get("column", v): [v] for v in dag.described} | stated
 
 
 def _text(term: Term) -> str:

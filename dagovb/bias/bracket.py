@@ -16,7 +16,7 @@ from dagovb.errors import DagovbError
 from dagovb.graph.dag import DAG
 from dagovb.graph.node import Names
 from dagovb.model.estimand import Estimand
-from dagovb.reasoning.adjustment import Method, Reason, as_method
+from dagovb.reasoning.adjustment import Method, Reason, as_method, by_method
 from dagovb.reasoning.claim import Claim, reliable_set
 from dagovb.reasoning.question import Question
 from dagovb.reasoning.reach import reach
@@ -98,7 +98,7 @@ def bracket(
     >>> bounds.lower, bounds.upper
     (None, frozenset({'w'}))
     """
-    question = Question.of(dag, effect)
+    question = by_method(Question.of(dag, effect), method)
     excluded = set(dag.known(exclude, "excluded node"))
     if limit is not None and (not isinstance(limit, int) or limit < 1):
         raise DagovbError(f"limit={limit!r} must be a whole number of sets, at least 1.")
@@ -126,7 +126,7 @@ def bracket_for(
         minimal_set(question.unattenuated, allowed=allowed) if question.is_attenuated else None
     )
     relevant = _relevant(question, excluded)
-    sets = (nodes | question.required for nodes in _smallest_first(relevant))
+    sets = (nodes | question.required | question.matched for nodes in _smallest_first(relevant))
     others = (nodes for nodes in sets if nodes != closing)
     for controls in chain([] if closing is None else [closing], others):
         if len(found) == 2 or tried == limit:
@@ -187,9 +187,9 @@ def _relevant(question: Question, excluded: Set[str]) -> list[str]:
     """
     dag, graph, x, y = question.dag, question.graph, question.treatment, question.outcome
     possible = set(dag.observed) - dag.selected - excluded - {x, y} - (dag.noisy & dag.binary)
-    openable = graph.ancestors([x, *possible, *dag.selected])
-    linked = reach(graph, [y], dag.selected | {x}, open_colliders=openable)
-    return sorted((possible & linked.nodes) - question.required)
+    openable = graph.ancestors([x, *possible, *question.selected])
+    linked = reach(graph, [y], question.selected | {x}, open_colliders=openable)
+    return sorted((possible & linked.nodes) - question.required - question.matched)
 
 
 def _smallest_first(nodes: list[str]) -> Iterator[frozenset[str]]:

@@ -6,7 +6,7 @@ from dagovb.bias.indirect import IndirectPrediction
 from dagovb.bias.prediction import Prediction
 from dagovb.graph.dag import DAG
 from dagovb.graph.node import Names
-from dagovb.reasoning.adjustment import Method, as_method
+from dagovb.reasoning.adjustment import Method, as_method, by_method
 from dagovb.reasoning.claim import Claim
 from dagovb.reasoning.joint import for_each_treatment
 from dagovb.reasoning.mediation import Mediation
@@ -40,7 +40,7 @@ def predict_bias(
     >>> print(bias.paths[0])
     college ← ability → earnings: (+)(+) = +
     """
-    question = Question.of_any(dag, effect, held, through)
+    question = by_method(Question.of_any(dag, effect, held, through), method)
     return bias_of(question, question.controls(controls), as_method(question, method))
 
 

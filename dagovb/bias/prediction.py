@@ -57,7 +57,12 @@ class Prediction(Result):
         """The claim, with the sign of its bias if that may be given."""
         if claim.valid or claim.reason:
             return cls(claim, Verdict(claim.sign))
-        verdict = judge(claim.question.dag, Terms(Estimand.of(claim.question, claim.controls)))
+        question, terms = claim.question, Terms(Estimand.of(claim.question, claim.controls))
+        if question.dag.misclassified.isdisjoint(question.mismeasured):
+            verdict = judge(question.dag, terms)
+        else:  # the rules have left only a pull toward the null
+            opposite: dict[str, Direction] = {"+": "-", "-": "+"}
+            verdict = Verdict(opposite.get(sign_of_effect(question), "undecided"))
         return cls(replace(claim, sign=verdict.sign), verdict)
 
     @property
@@ -108,7 +113,7 @@ class Prediction(Result):
         if self.value is not None and not self._noise_matters:
             return _direction_of(self.value)
         is_settled = self.sign == "0" or (self.bound and self.value != 0)
-        if is_settled or self.withheld or not self.question.dag.sizes:
+        if is_settled or self.withheld or not (self.question.dag.sizes and self.is_linear):
             return self.sign
         if self.with_any_noise:
             return self.with_any_noise.direction
@@ -166,7 +171,7 @@ class Prediction(Result):
     def _within_sizes(self, open_noises: Container[str]) -> SizedDirection | str | None:
         """Or else why the sizes can't be used."""
         dag = self.question.dag
-        if self.withheld or not (dag.sizes or dag.noisy):
+        if self.withheld or not self.is_linear or not (dag.sizes or dag.noisy - dag.misclassified):
             return None
         if noisy := self._noisy_after_selection:
             return (
@@ -183,7 +188,7 @@ class Prediction(Result):
     @cached_property
     def _sized(self) -> BiasRange | str | None:
         dag = self.question.dag
-        if self.withheld or not (dag.sizes or dag.noisy):
+        if self.withheld or not self.is_linear or not (dag.sizes or dag.noisy - dag.misclassified):
             return None
         from dagovb.bias.bias_range import BiasRange
 
@@ -248,7 +253,18 @@ class Prediction(Result):
     @property
     def is_exact(self) -> bool:
         """Whether the verdict is a theorem. With several binary nodes it rests on measurement."""
-        return len(self.binary_nodes) < 2 and (self.method == "ols" or not self.controls)
+        return (
+            self.is_linear
+            and len(self.binary_nodes) < 2
+            and (self.method == "ols" or not self.controls)
+        )
+
+    @property
+    def is_linear(self) -> bool:
+        """Whether a linear model can give the size of the bias."""
+        question = self.question
+        used = {question.treatment, question.outcome, *self.controls}
+        return not question.is_odds and question.dag.misclassified.isdisjoint(used)
 
     @property
     def valid(self) -> bool:

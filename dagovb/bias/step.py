@@ -211,11 +211,13 @@ def best_available(question: Question, available: Set[str]) -> frozenset[str]:
     wanted = (roles.confounders | roles.members["proxy"]) - question.descendants
     wanted |= question.held
     wanted &= question.allowed.intersection(available) - (dag.noisy & dag.binary)
-    wanted = (wanted - amplifiers(question, wanted)) | question.required
+    wanted = (wanted - amplifiers(question, wanted)) | question.required | question.matched
     if not _bias(question, tuple(wanted)):  # signs can show that only a definite bias has grown
         return wanted
     edges = sum(map(len, question.graph.parents.values()))
-    for node in sorted(wanted - question.required)[: _EDGES_SEARCHED // max(edges, 1)]:
+    for node in sorted(wanted - question.required - question.matched)[
+        : _EDGES_SEARCHED // max(edges, 1)
+    ]:
         rest = tuple(sorted(wanted - {node}))
         if Step(question, rest, (*rest, node)).closer is False:
             wanted -= {node}

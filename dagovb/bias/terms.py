@@ -105,7 +105,7 @@ class Terms:
         graph, estimand = self.graph, self.graph.estimand
         if sign not in self._searches:
             return
-        for blocked in (True, False) if estimand.column else (True,):
+        for blocked in (True, False) if estimand.column or estimand.only_attenuated else (True,):
             for lead in graph.directed.paths(estimand.y, -sign, blocked=blocked):
                 yield Term(graph, sign, lead, None)
         for walk in self._searches[sign].walks(step_limit):

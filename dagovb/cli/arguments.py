@@ -54,10 +54,7 @@ def parser() -> ArgumentParser:
     _switch(sub, "--no-verify", "do not test the answer by simulation")
     _value(sub, "--out", "FILE", "also write a report: .html, .md or .tex")
     _value(sub, "--data", "FILE", "estimate the effect in this data file")
-    _names(sub, "--background", "columns that are no nodes, to hold fixed throughout")
-    _value(sub, "--method", "NAME", "the estimator: ols, or for a binary treatment ipw or aipw")
-    _value(sub, "--base", "LABEL", "for a treatment of several labels: the one to compare with")
-    _value(sub, "--scale", "NAME", "for a binary treatment: difference (default) or ratio")
+    _estimator(sub)
     _regression(sub)
 
     sub = command(
@@ -69,10 +66,7 @@ def parser() -> ArgumentParser:
     _value(sub, "--by", "NODE", "give the effect at each level of this moderator")
     _out(sub, "with --by or several treatments, a .png, .svg or .pdf file for a plot")
     _names(sub, "--instrument", "run two-stage least squares with these nodes")
-    _names(sub, "--background", "columns that are no nodes, to hold fixed throughout")
-    _value(sub, "--method", "NAME", "the estimator: ols, or for a binary treatment ipw or aipw")
-    _value(sub, "--base", "LABEL", "for a treatment of several labels: the one to compare with")
-    _value(sub, "--scale", "NAME", "for a binary treatment: difference (default) or ratio")
+    _estimator(sub)
     _value(sub, "--alpha", "LEVEL", "the significance level (default: 0.05)", type=float)
     _regression(sub)
 
@@ -96,6 +90,7 @@ def parser() -> ArgumentParser:
     )  # fmt: skip
     _question(sub, controls=False)
     _covariances(sub)
+    _scale(sub)
     _value(sub, "--route", "KIND", "give one kind of route alone, such as sizes or 'whole DAG'")
     _names(sub, "--benchmark", "add the route that compares a confounder with these controls")
     _value(sub, "--multiples", "K", "how many times as strong (default: 1)", type=float, nargs="+")
@@ -213,6 +208,18 @@ def _table_of_data(sub: ArgumentParser) -> None:
     _value(sub, "--data", "FILE", "the same as DATA")
     _value(sub, "--treatment", "X", "the treatment's column", required=True)
     _value(sub, "--outcome", "Y", "the outcome's column", required=True)
+
+
+def _estimator(sub: ArgumentParser) -> None:
+    _names(sub, "--background", "columns that are no nodes, to hold fixed throughout")
+    _value(sub, "--method", "NAME", "the estimator: ols, or for a binary treatment ipw or aipw")
+    _value(sub, "--base", "LABEL", "for a treatment of several labels: the one to compare with")
+    _value(sub, "--population", "WHO", "for a binary treatment: all (default) or treated")
+    _scale(sub)
+
+
+def _scale(sub: ArgumentParser) -> None:
+    _value(sub, "--scale", "NAME", "difference, ratio, or for a binary outcome odds")
 
 
 def _covariances(sub: ArgumentParser) -> None:

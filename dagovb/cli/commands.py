@@ -229,7 +229,7 @@ def _regression_options(given: Namespace) -> dict[str, Any]:
     names = "treated", "weights", "cluster", "se", "method", "scale", "background", "n", "alpha"
     options = {
         name: getattr(given, name, None)
-        for name in (*names, "base", "route", "benchmark", "multiples", "r2_max")
+        for name in (*names, "base", "population", "route", "benchmark", "multiples", "r2_max")
     }
     options["columns"] = columns or None
     return {name: value for name, value in options.items() if value is not None}

@@ -31,7 +31,8 @@ class Effects(Joint, Tabulated, Plotted):
     """`result[key]` is the `Estimate` for one treatment, or at one level of the `moderator`.
 
     `p_value` is that of the test that the estimates at all levels are the same. A moderator that
-    `is_continuous` has its mean and one standard deviation either side for levels.
+    `is_continuous` has its mean and one standard deviation either side for levels. If the
+    treatment's effect `is_curved`, the test compares the levels at the same value of the treatment.
     """
 
     parts: Mapping[Any, Estimate]
@@ -39,6 +40,7 @@ class Effects(Joint, Tabulated, Plotted):
     whole: Sample | None = None
     p_value: float | None = None
     is_continuous: bool = False
+    is_curved: bool = False
 
     words = "several:effects"
     tabulation = "effects"

@@ -16,10 +16,10 @@ from dagovb.data.ols.two_stage import InstrumentRatio
 from dagovb.data.sample.common_sample import Sample, SampleResult
 from dagovb.data.sample.inference import PointEstimate, bounded_interval, clearly_cross
 from dagovb.data.study import Study
-from dagovb.data.weighting.contrast import Contrast, Scale, e_value
+from dagovb.data.weighting.contrast import Contrast, e_value
 from dagovb.reasoning.adjustment import Method
 from dagovb.reasoning.claim import Claim, Relation
-from dagovb.reasoning.question import Question
+from dagovb.reasoning.question import Question, Scale
 from dagovb.reasoning.sets import Obstacle, obstacle
 from dagovb.reasoning.validity import Check
 from dagovb.result import Tabulated, frame, plain_data
@@ -28,7 +28,7 @@ EstimateVerdict = Relation | Literal["bounded", "contradicted", "unidentified"]
 
 
 class LevelContrast(NamedTuple):
-    """One level minus the base. `low` and `high` are NaN unless the controls are valid."""
+    """One level against the base. `low` and `high` are NaN unless the controls are valid."""
 
     level: str
     estimate: float
@@ -69,7 +69,7 @@ class AdjustedFit:
         point = fit.point
         value, low, high = point.estimate, *point.interval(1 - self.alpha)
         se = point.se
-        if self.scale == "ratio":
+        if self.scale != "difference":
             value, low, high = (math.exp(min(end, 700)) for end in (value, low, high))
             se *= value
         return FlexibleEstimate(value, se, (low, high), fit.on_treated)
@@ -84,11 +84,23 @@ class AdjustedFit:
 
     @property
     def estimate(self) -> float:
-        return math.exp(self.point.estimate) if self.scale == "ratio" else self.point.estimate
+        return self.on_scale(self.point.estimate)
 
     @property
     def se(self) -> float:
-        return self.point.se * (self.estimate if self.scale == "ratio" else 1)
+        return self.point.se * (1 if self.scale == "difference" else self.estimate)
+
+    def on_scale(self, value: float) -> float:
+        """A value of the `point`, as the user sees it."""
+        if self.scale == "difference":
+            return value
+        return math.inf if value > 700 else math.exp(value)
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        """For the number itself, whether or not that is the effect."""
+        low, high = self.point.interval(1 - self.alpha)
+        return self.on_scale(low), self.on_scale(high)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -121,7 +133,8 @@ class Estimate(SampleResult, Tabulated):
         "verdict", "estimate", "se", "controls", "sign", "bias", "lower", "upper", "interval",
         "p_value", "alpha", "method", "scale", "measure", "fallback", "means", "e_value",
         "e_value_interval", "base", "contrasts", "instrument", "first_stage_f", "excluded",
-        "overidentification", "withheld", "background", "absent", "n", "dropped", "missing",
+        "overidentification", "withheld", "population", "background", "absent", "n", "dropped",
+        "missing",
     )  # fmt: skip
 
     def to_dict(self) -> dict[str, Any]:
@@ -141,6 +154,10 @@ class Estimate(SampleResult, Tabulated):
     @property
     def background(self) -> tuple[str, ...]:
         return self.study.background
+
+    @property
+    def population(self) -> str:
+        return "treated" if self.study.on_treated else "all"
 
     @property
     def absent(self) -> frozenset[str]:
@@ -201,6 +218,8 @@ class Estimate(SampleResult, Tabulated):
         """What the number is, in a statistician's words."""
         question = self.question
         is_risk = question.dag.binary >= {question.treatment, question.outcome}
+        if self.scale == "odds":
+            return "odds ratio"
         if self.scale == "ratio":
             return "risk ratio" if is_risk else "ratio of means"
         outcome, treatment, *_ = self.sample.variables.values()
@@ -214,17 +233,21 @@ class Estimate(SampleResult, Tabulated):
     def means(self) -> tuple[float, float] | None:
         """The mean outcome with nobody treated, and with everybody. For IPW, AIPW and ratios."""
         point = self._only and self._only.point
-        return point.means if isinstance(point, Contrast) else None
+        return point.means if isinstance(point, Contrast) and self._has_risks else None
 
     @property
     def e_value(self) -> float | None:
         """For a ratio: a confounder with smaller risk ratios than this can't explain it away."""
-        return e_value(self._only.estimate) if self._only and self.scale == "ratio" else None
+        return (
+            e_value(self._only.estimate)
+            if self._only and self.scale == "ratio" and self._has_risks
+            else None
+        )
 
     @property
     def e_value_interval(self) -> float | None:
         """The E-value of the ratio's confidence limit nearer 1. It is 1 if the limits span 1."""
-        if self._only is None or self.scale != "ratio" or math.isnan(self._only.se):
+        if self._only is None or self.e_value is None or math.isnan(self._only.se):
             return None
         low, high = self._only.point.interval(1 - self.alpha)
         return e_value(math.exp(max(low, -high, 0)))
@@ -252,7 +275,7 @@ class Estimate(SampleResult, Tabulated):
         point, regression = self._only.point, self._only.regression
         if not isinstance(point, Regression | Contrast):
             return None
-        return (point if self.scale == "ratio" or regression.controls else regression).fit
+        return (point if self.scale != "difference" or regression.controls else regression).fit
 
     @property
     def instrument(self) -> str | tuple[str, ...] | None:
@@ -311,21 +334,19 @@ class Estimate(SampleResult, Tabulated):
             return None
         lower, upper = (side.point if side else None for side in sides)
         low, high = bounded_interval(lower, upper, self.alpha)
-        if self.scale == "ratio":
-            return math.exp(low), math.exp(high) if high < 700 else math.inf
-        return low, high
+        return known[0].on_scale(low), known[0].on_scale(high)
 
     @cached_property
     def contrasts(self) -> tuple[LevelContrast, ...]:
         """For a treatment of several labels, each level against the `base`."""
-        fits = [side.regression for side in self.regressions if self.base is not None]
+        fits = self.regressions if self.base is not None else ()
         is_effect = self.verdict in ("unbiased", "among the selected")
         return tuple(
             LevelContrast(
-                fit.regressors[0].name,
+                fit.regression.regressors[0].name,
                 fit.estimate,
                 fit.se,
-                *(fit.interval(1 - self.alpha) if is_effect else (math.nan, math.nan)),
+                *(fit.interval if is_effect else (math.nan, math.nan)),
             )
             for fit in fits
         )
@@ -335,7 +356,7 @@ class Estimate(SampleResult, Tabulated):
         """The sign that the DAG gives the effect, if `interval` rules that sign out."""
         if self.interval is None or not isinstance(bias := self.regressions[0].bias, Prediction):
             return None
-        low, high = (end - (self.scale == "ratio") for end in self.interval)
+        low, high = (end - (self.scale != "difference") for end in self.interval)
         ruled_out = {"+": high < 0, "-": low > 0, "0": not low <= 0 <= high}
         return bias.effect_sign if ruled_out.get(bias.effect_sign) else None
 
@@ -351,6 +372,12 @@ class Estimate(SampleResult, Tabulated):
         if self.choice.source != "named" or self.instrument or not claim or claim.valid:
             return None
         return Check(self.question, claim.controls, valid=False)
+
+    @property
+    def _has_risks(self) -> bool:
+        """False if the outcome affects who is in the sample, so that its means are not anyone's."""
+        question = self.question
+        return question.dag.selected.isdisjoint(question.graph.descendants([question.outcome]))
 
     @property
     def _ratio(self) -> InstrumentRatio | None:

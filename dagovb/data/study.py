@@ -1,14 +1,15 @@
 """How a DAG meets data. All the parts of a call, a report or an edit share one study."""
 
-from collections.abc import Iterable, Set
+from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 import pandas as pd
 
 from dagovb.data.matching import rows
 from dagovb.data.matching.control_choice import Chooser, ControlChoice, Controls
+from dagovb.data.matching.dropout import Dropout
 from dagovb.data.matching.node_columns import Columns, NodeColumns
 from dagovb.data.sample.column_values import Array
 from dagovb.data.sample.common_sample import Sample, SampleOptions, common_sample
@@ -23,7 +24,7 @@ from dagovb.graph.unmodelled import refuse_unmodelled
 from dagovb.limits import whole_number
 from dagovb.reasoning.adjustment import Method, as_method
 from dagovb.reasoning.latent_ends import as_if_measured, latent_ends
-from dagovb.reasoning.question import Question
+from dagovb.reasoning.question import Question, Scale
 from dagovb.reasoning.target import Effect, Target
 
 
@@ -42,7 +43,7 @@ class Study:
     or marked, if any. For a published table, `published` is the number of observations, and
     `rounding` is the error in its digits.
     `kept_for` fixes the nodes whose missing values cost rows, which are otherwise worked out.
-    With a `subgroup`, the study is of its rows alone.
+    With a `subgroup`, the study is of its rows alone. With `dropout`, it has the rows that stay.
     """
 
     nodes: NodeColumns
@@ -58,6 +59,9 @@ class Study:
     rounding: Rounding | None = None
     kept_for: Set[str] | None = None
     subgroup: Subgroup | None = None
+    asked_scale: Scale | None = None
+    on_treated: bool = False
+    dropout: Dropout | None = None
 
     @classmethod
     def of(
@@ -72,6 +76,8 @@ class Study:
         columns: Columns | None = None,
         background: Names | None = (),
         method: str | None = None,
+        scale: str | None = None,
+        population: str = "all",
         instrument: Names | None = None,
         alpha: float = 0.05,
         treated: object = None,
@@ -90,6 +96,8 @@ class Study:
             target, marked = asked.target, asked.controls(controls)
             dag = dag if dag.treatment else dag.replace(treatment=target.treatment)
             named = marked if set(marked) - asked.required or controls is not None else None
+        if isinstance(treated, Mapping):
+            treated = treated.get(dag.treatment)
         outside, options = as_names(background), SampleOptions(treated, weights, se, cluster)
         rounding = None
         if n is not None:
@@ -98,9 +106,35 @@ class Study:
             options = SampleOptions(se="classical")
         nodes = NodeColumns(dag, data, columns, made_up=n is not None)
         nodes.refuse_as_background(outside)
-        alpha = as_alpha(alpha)
-        return cls(
-            nodes, data, outside, options, alpha, target, named, method, instrument, n, rounding
+        if population not in ("all", "treated"):
+            raise DagovbError(f"population={population!r} is unknown. Use 'all' or 'treated'.")
+        study = cls(
+            nodes, data, outside, options, as_alpha(alpha), target, named, method, instrument, n,
+            rounding, asked_scale=_as_scale(scale), on_treated=population == "treated",
+        )  # fmt: skip
+        return study._of_those_who_stay() if target and dag.selected and not n else study
+
+    def _of_those_who_stay(self) -> "Study":
+        question = self.question
+        asked = question.required | question.target.remainder.named
+        named = [*(self.controls or ()), *asked, *as_names(self.instrument)]
+        self.terms(named)
+        dropout = Dropout.of(self.nodes, question, self.data, named, self.background, self.options)
+        if dropout is None:
+            return self
+        dag, data = dropout.population(self.stated), dropout.rows_of(self.data)
+        columns = {
+            node: terms for node, terms in self.nodes.terms.items() if node not in dag.latent
+        }
+        options = (
+            self.options
+            if dropout.weights is None
+            else replace(self.options, weights=dropout.column)
+        )
+        controls = self.controls and tuple(v for v in self.controls if v not in dropout.selected)
+        nodes = NodeColumns(dag, data, columns)
+        return replace(
+            self, nodes=nodes, data=data, options=options, controls=controls, dropout=dropout
         )
 
     @property
@@ -111,7 +145,16 @@ class Study:
     @cached_property
     def question(self) -> Question:
         assert self.target is not None
-        return self.nodes.question(self.target, has_background=bool(self.background))
+        asked = self.nodes.question(self.target, has_background=bool(self.background))
+        asked = replace(asked, scale=self.asked_scale, on_treated=self.on_treated)
+        if asked.scale:
+            return asked
+        is_odds = asked.is_odds and not (self.asked_method or self.on_treated or self.instrument)
+        return replace(asked, scale="odds" if is_odds else "difference")
+
+    @property
+    def scale(self) -> Scale:
+        return self.question.scale or "difference"
 
     @cached_property
     def method(self) -> Method:
@@ -140,19 +183,26 @@ class Study:
         return Chooser(self.question, self.nodes, method, self.set_aside).best(smallest=smallest)
 
     def on_same_rows(self) -> "Study":
-        """The study for least squares with controls of our own choice, and no other rows."""
-        return replace(self, controls=None, asked_method="ols", kept_for=self._needed)
+        """The study with an estimator and controls of our own choice, and no other rows."""
+        return replace(
+            self, controls=None, asked_method=None, asked_scale=self.scale, kept_for=self._needed
+        )
 
     def about(self, target: Target, controls: Controls, sample: Sample) -> "Study":
         """The study of another effect in the same graph, on the rows of a `sample`."""
         data = self.data[sample.usable] if sample.dropped else self.data
         dag = self.stated.replace(treatment=target.treatment, outcome=target.outcome)
-        nodes = NodeColumns(dag, data, self.nodes.terms, made_up=bool(self.published))
-        is_recoded = target.treatment == self.stated.treatment
+        terms, is_recoded = dict(self.nodes.terms), target.treatment == self.stated.treatment
+        # Which of a held node's two labels counts as 1 cancels in every product.
+        for node in self.nodes.uncoded & self.question.held & {target.treatment, target.outcome}:
+            variable = sample[terms[node][0]]
+            terms[node] = (variable.columns[0],)
+            data = data.assign(**{variable.columns[0]: variable.values})
+        nodes = NodeColumns(dag, data, terms, made_up=bool(self.published))
         options = self.options if is_recoded else replace(self.options, treated=None)
         return replace(
             self, nodes=nodes, data=data, options=options, target=target, controls=controls,
-            kept_for=frozenset(),
+            kept_for=frozenset(), asked_scale="difference", dropout=None,
         )  # fmt: skip
 
     def terms(self, nodes: Iterable[str]) -> list[str]:
@@ -214,6 +264,13 @@ class Study:
         return rows.needed_for_effect(
             Chooser(self.question, self.nodes, self.method), self.controls
         )
+
+
+def _as_scale(scale: object) -> Scale | None:
+    scales: tuple[Scale | None, ...] = (None, *get_args(Scale))
+    if scale not in scales:
+        raise DagovbError(f"scale={scale!r} is unknown. Use 'difference', 'ratio' or 'odds'.")
+    return scales[scales.index(scale)]
 
 
 def _made_up_rows(

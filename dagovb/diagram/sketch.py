@@ -43,8 +43,7 @@ def sketch(
             lines = tuple(part for line in lines for part in _narrowed(line))
         if node in dag.selected:
             lines += (captions.SELECTED,)
-        if node in dag.noisy:
-            lines += captions.reliability(*dag.reliability(node))
+        lines += tuple(captions.errors(dag.errors_of(node)))
         if highlight and node in highlight.instruments:
             lines += (captions.instrument(frozenset()),)
         boxes[node] = Box(lines, _look(role, marks), name=node)

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from dagovb.errors import DagovbError
 from dagovb.graph.dag import DAG
-from dagovb.graph.node import MARKS, NUMBERS, SavedText
-from dagovb.graph.weight import NEGATIVE, POSITIVE, UNSIGNED, Weight, size_in
+from dagovb.graph.node import FRACTIONS, MARKS, NUMBERS, SavedText
+from dagovb.graph.weight import NEGATIVE, POSITIVE, SIZE_KEYS, UNSIGNED, Weight, size_in
 from dagovb.render.phrases import listing
 from dagovb.tables.spelling import plain, readings
 
@@ -23,7 +23,7 @@ MARK_SPELLINGS = {
     **dict.fromkeys(["selected", "s"], "selected"),
 }
 WEIGHT_KEYS = ("sign", "beta", "coef")
-MODEL_KEYS = (*NUMBERS, "kind", "reliability")
+MODEL_KEYS = (*NUMBERS, "kind", *FRACTIONS)
 WEIGHTS = "+, -, ?, a number such as 0.4, or a range from low to high such as 0.2..0.5"
 
 _TRUTHS = dict.fromkeys(["", "true", "yes", "1"], True) | dict.fromkeys(["false", "no", "0"], False)
@@ -51,7 +51,7 @@ def weight_in(text: str) -> Weight | None:
     text = plain(text).strip().lower().removeprefix("(").removesuffix(")")
     if text in _SIGNS:
         return _SIGNS[text]
-    if ".." in text or text.startswith("std"):
+    if ".." in text or text.startswith(SIZE_KEYS):
         return size_in(text)
     numbers = list(readings(text).values())
     # 1.234 has a decimal point here, but 1,234 could mean two things.
@@ -65,7 +65,7 @@ def means_on_node(key: str, value: str) -> bool:
 
 
 def means_on_edge(key: str, value: str) -> bool:
-    return key.lower() in WEIGHT_KEYS or key == "std"
+    return key.lower() in WEIGHT_KEYS or key == "std" or key.lower() == "or"
 
 
 def means_on_dot_edge(key: str, value: str) -> bool:
@@ -74,10 +74,15 @@ def means_on_dot_edge(key: str, value: str) -> bool:
     key = key.lower()
     return (
         key == "dir"
-        or (key in ("label", "xlabel") and weight_in(value) is not None)
+        or (key in ("label", "xlabel") and _is_weight_label(value))
         or (key in ("arrowhead", "arrowtail") and value == "none")
         or (key == "style" and "invis" in value)
     )
+
+
+def _is_weight_label(text: str) -> bool:
+    """An odds ratio in a label is often a finding, and was only a label in saved graphs."""
+    return (weight := weight_in(text)) is not None and not weight.odds
 
 
 def disguised(attributes: Mapping[str, object], has_meaning: HasMeaning) -> dict[str, str]:
@@ -142,10 +147,10 @@ def edge_meaning(attributes: Mapping[str, str], *, dot: bool) -> EdgeMeaning:
     meant, rest = _split(attributes, means_on_dot_edge if dot else means_on_edge)
     weights = [_weight(key, value) for key, value in meant if key in WEIGHT_KEYS or "label" in key]
     drawn = dict(meant)
-    if (std := drawn.get("std")) is not None:
-        size = weight_in(f"std={std}")
-        if size is None or (isinstance(std, SavedText) and _clashes(size, weights)):
-            rest["std"] = std
+    for key in (key for key in attributes if key.lower() in SIZE_KEYS and key not in rest):
+        size = weight_in(f"{key}={attributes[key]}")
+        if size is None or (isinstance(attributes[key], SavedText) and _clashes(size, weights)):
+            rest[key] = attributes[key]
         else:
             weights.append(size)
     direction = drawn.get("dir", "forward").lower()

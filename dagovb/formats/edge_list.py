@@ -15,7 +15,9 @@ from dagovb.tables.spelling import is_missing, plain, plain_numbers
 
 _FROM = re.compile(r"(from|source|src|cause|parent|tail|start|origin)(node|var|variable)?")
 _TO = re.compile(r"(to|target|dst|dest|destination|effect|child|head|end)(node|var|variable)?")
-_WEIGHT = re.compile(r"(edge|path)?(signs?|coef+(icients?)?|beta|weight|polarity|estimate|or)+")
+_WEIGHT = re.compile(
+    r"(?!or$)(edge|path)?(signs?|coef+(icients?)?|beta|weight|polarity|estimate|or)+"
+)
 _ARROWS = {"->": "→", "<-": "←", "<->": "↔", "directed": "→", "bidirected": "↔"}
 _ARROW_LIKE = re.compile(r"[→←↔]|(bi|un)?directed|[<o@]?-{1,3}[>o@]|[<o@]-+|--+")
 

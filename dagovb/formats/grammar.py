@@ -19,7 +19,8 @@ from dagovb.errors import DagovbError
 from dagovb.formats.attributes import MODEL_KEYS, WEIGHT_KEYS, WEIGHTS, means_on_node, weight_in
 from dagovb.formats.slips import Place, slip_in
 from dagovb.formats.tokens import Tokens
-from dagovb.graph.node import SavedText, as_name, starts_like_number
+from dagovb.graph.node import FRACTIONS, SavedText, as_name, starts_like_number
+from dagovb.graph.weight import SIZE_KEYS
 from dagovb.tables.spelling import DASHES
 
 _ARROWS = {"right": "→", "left": "←", "both": "↔"}
@@ -271,7 +272,10 @@ class _Parser:
                     key, value = "beta" if weight.has_size or weight.is_zero else "sign", key
                 else:
                     value = self.bare_value(key, place, start)
-                if key in (*WEIGHT_KEYS, "std", *MODEL_KEYS) and found.get(key, value) != value:
+                if (
+                    key in (*WEIGHT_KEYS, *SIZE_KEYS, *MODEL_KEYS)
+                    and found.get(key, value) != value
+                ):
                     tokens.fail(f"{found[key]!r} and {value!r} are both given. Keep one.", start)
                 found[key] = value
         return found
@@ -283,7 +287,7 @@ class _Parser:
             if not quoted:
                 self.tokens.fail(slip, start)
             self.remark(f"{slip} It is kept as text, with no effect, because it is in quotes.")
-        return SavedText(value) if quoted and key in ("std", "reliability") else value
+        return SavedText(value) if quoted and key.lower() in (*SIZE_KEYS, *FRACTIONS) else value
 
     def bare_value(self, key: str, place: Place, start: int) -> str:
         if place == "node" and means_on_node(key, ""):

@@ -8,6 +8,7 @@ from dagovb.errors import DagovbError
 from dagovb.formats.attributes import MARK_SPELLINGS, lost_parts, marks_of, weight_in
 from dagovb.formats.draft import Draft, on_line
 from dagovb.graph.dag import DAG
+from dagovb.graph.node import FRACTIONS
 from dagovb.graph.weight import range_text
 from dagovb.render.phrases import listing
 
@@ -30,7 +31,7 @@ _LINK = (
     r"\s*+(<?)(?:(?:(?:--|==)(?![ox])|-\.)(?![-=.>])((?:(?!--|==|\.-).)++))?([-=.~]{2,}+)(>?)"
     r"[ \t]*+(?:\|([^|\n]*+)\|)?\s*+"
 )
-_MARK = r"(?:exposure|outcome|latent|selected|adjusted|reliability [\d.e-]++)"
+_MARK = rf"(?:exposure|outcome|latent|selected|adjusted|(?:{'|'.join(FRACTIONS)}) [\d.e-]++)"
 
 
 class _Chart:
@@ -128,8 +129,7 @@ def print_mermaid(dag: DAG) -> str:
     ids = {node: f"n{place}" for place, node in enumerate(dag.nodes, 1)}
     lines = []
     for node, marks in marks_of(dag).items():
-        if node in dag.noisy:
-            marks.append(f"reliability {range_text(*dag.reliability(node))}")
+        marks += (f"{key} {range_text(*ends)}" for key, ends in dag.errors_of(node).items())
         remark = f"<br>({', '.join(marks)})" if marks else ""
         lines.append(f'{ids[node]}["{_escaped(node)}{remark}"]')
     for edges, arrow in (dag.edges, "-->"), (dag.bidirected, "<-.->"):
@@ -140,8 +140,8 @@ def print_mermaid(dag: DAG) -> str:
 
 
 def lost_in_mermaid(dag: DAG) -> list[str]:
-    stated = {node for node in dag.nodes if "reliability" in dag.attributes_of(node)}
-    shown = ["reliability"] if stated <= dag.noisy else []
+    lost = {key for v in dag.nodes for key in dag.attributes_of(v) if key not in dag.errors_of(v)}
+    shown = set(FRACTIONS) - lost
     return lost_parts(dag, marks=MARK_SPELLINGS, attributes=shown, lone=True)
 
 

@@ -22,6 +22,7 @@ from dagovb.formats.tokens import quote
 from dagovb.graph.dag import DAG
 from dagovb.graph.edge import Edge
 from dagovb.graph.node import SavedText, has_dowhys_label, reliability_in
+from dagovb.graph.weight import SIZE_KEYS
 
 _KEYWORDS = ("node", "edge", "graph", "digraph", "subgraph", "strict")
 _NATIVE_BARE = re.compile(r"[A-Za-z0-9_.]+")
@@ -82,12 +83,13 @@ def _add_edge(draft: Draft, edge: StatedEdge, dot: bool) -> None:
         return
     if not (head or tail):
         raise DagovbError("This edge has no arrowhead. Give it a direction, or dir=both.")
-    if isinstance(std := rest.get("std"), SavedText) and weight_in(f"std={std}"):
-        draft.remarks.append(
-            f'On {edge.source} {edge.arrow} {edge.target}, std="{std}" is kept as text, with no '
-            "effect, because it contradicts the sign or coefficient there, or would delete the "
-            "edge."
-        )
+    for key, size in rest.items():
+        if isinstance(size, SavedText) and weight_in(f"{key}={size}"):
+            draft.remarks.append(
+                f'On {edge.source} {edge.arrow} {edge.target}, {key}="{size}" is kept as text, '
+                "with no effect, because it contradicts the sign or coefficient there, or would "
+                "delete the edge."
+            )
     arrow = edge.arrow
     if tail:
         arrow = "↔" if head else {"→": "←", "←": "→"}.get(arrow, arrow)
@@ -121,7 +123,7 @@ def _edge(edge: Edge, arrow: str, flags: list[str], dot: bool) -> str:
     attributes = edge.attributes and disguised(edge.attributes, has_meaning)
     if edge.weight != "?":
         key, value = _weight_setting(edge.weight)
-        if dot and "label" not in attributes:
+        if dot and "label" not in attributes and key != "or":
             key, value = "label", str(edge.weight)
         flags = [*flags, f'{key}="{value}"']
     ends = f"{_name(edge.source, dot)} {arrow} {_name(edge.target, dot)}"
@@ -132,8 +134,9 @@ def _weight_setting(weight: str | float) -> tuple[str, str]:
     """dagitty takes `beta` for one number, so a range goes in `coef`, which it leaves alone."""
     if not isinstance(weight, str):
         return "beta", str(weight)
-    if weight.startswith("std="):
-        return "std", weight.removeprefix("std=")
+    if weight.startswith(SIZE_KEYS):
+        key, _, size = weight.partition("=")
+        return key, size
     return "coef" if ".." in weight else "sign", weight
 
 

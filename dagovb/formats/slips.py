@@ -11,7 +11,15 @@ from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from dagovb.formats.attributes import MARK_SPELLINGS, WEIGHT_KEYS, WEIGHTS, is_truth, weight_in
-from dagovb.graph.node import KINDS, MARKS, NUMBERS, RELIABILITIES, mark_like, reliability_in
+from dagovb.graph.node import (
+    FRACTIONS,
+    KINDS,
+    MARKS,
+    NUMBERS,
+    RELIABILITIES,
+    mark_like,
+    reliability_in,
+)
 from dagovb.graph.unmodelled import is_circle_end
 from dagovb.render.phrases import listing
 
@@ -35,6 +43,10 @@ _STANDARDISED = _Values(
     lambda value: weight_in(f"std={value}") is not None,
     "a number such as 0.3, or a range from low to high such as 0.2..0.5",
 )
+_ODDS = _Values(
+    lambda value: weight_in(f"or={value}") is not None,
+    "an odds ratio above 0 such as 2, or a range from low to high such as 1.5..3",
+)
 
 # To give a new attribute a meaning, add it here. Old files that used its name for other text then
 # open with a warning.
@@ -43,9 +55,9 @@ _KNOWN: dict[Place, dict[str, _Values]] = {
         **dict.fromkeys([*MARKS, "exposure", "unobserved", "observed"], _TRUTH),
         **{key: _Values(_is_number, wanted) for key, (_, _, wanted) in NUMBERS.items()},
         "kind": _Values(KINDS.__contains__, listing(KINDS, last="or")),
-        "reliability": _Values(lambda value: bool(reliability_in(value)), RELIABILITIES),
+        **dict.fromkeys(FRACTIONS, _Values(lambda v: bool(reliability_in(v)), RELIABILITIES)),
     },
-    "edge": dict.fromkeys(WEIGHT_KEYS, _WEIGHT) | {"std": _STANDARDISED},
+    "edge": dict.fromkeys(WEIGHT_KEYS, _WEIGHT) | {"std": _STANDARDISED, "or": _ODDS},
 }
 _SYNONYMS = {
     **dict.fromkeys(["sd", "std", "sigma", "noise", "error"], "noise_sd"),
@@ -56,7 +68,10 @@ _SYNONYMS = {
     **dict.fromkeys(["weight", "effect", "estimate", "slope", "value", "b"], "beta"),
     **dict.fromkeys(["polarity", "direction", "strength", "label", "range"], "beta"),
     **dict.fromkeys(["standardised", "standardized", "std_beta", "beta_std"], "std"),
+    **dict.fromkeys(["odds", "odds_ratio", "oddsratio"], "or"),
     "rel": "reliability",
+    "sens": "sensitivity",
+    "spec": "specificity",
 }
 
 
@@ -75,7 +90,7 @@ def slip_in(key: str, value: str, place: Place, *, dot: bool) -> str | None:
             "the edge, and remove the circle."
         )
     known = _KNOWN[place]
-    if key in known or (name in known and known[name] in (_TRUTH, _WEIGHT)):
+    if key in known or (name in known and known[name] in (_TRUTH, _WEIGHT, _ODDS)):
         accepts, wanted = known[name]
         return (
             f"{key} can't be {value!r}. Write {wanted}." if value and not accepts(value) else None

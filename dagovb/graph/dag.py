@@ -9,7 +9,16 @@ from typing import Any
 from dagovb import limits
 from dagovb.errors import DagovbError, did_you_mean
 from dagovb.graph.edge import Edge, EdgeLike, EdgeSet
-from dagovb.graph.node import MARKS, Names, as_attributes, as_name, as_names, reliability_in
+from dagovb.graph.node import (
+    FRACTIONS,
+    MARKS,
+    RATES,
+    Names,
+    as_attributes,
+    as_name,
+    as_names,
+    reliability_in,
+)
 from dagovb.graph.structure import Structure
 from dagovb.graph.weight import UNSIGNED, Weight
 from dagovb.render.phrases import count
@@ -63,6 +72,8 @@ class DAG:
         given = treatment, outcome, latent, selected, adjusted
         marks = {mark: list(as_names(marked)) for mark, marked in zip(MARKS, given, strict=True)}
         node_attributes = _sort_out(nodes, marks) if isinstance(nodes, Mapping) else {}
+        for node in _binary_by_implication(arrows, node_attributes):
+            node_attributes.setdefault(node, {}).setdefault("kind", "binary")
         structure = Structure.of(names, arrows.weights, links.weights)
         vars(self).update(
             nodes=tuple(names),
@@ -143,6 +154,16 @@ class DAG:
         weights = chain(self._arrows.weights.values(), self._links.weights.values())
         return tuple(weight for weight in weights if weight.has_size)
 
+    @cached_property
+    def with_odds_ratios(self) -> tuple[tuple[str, str, str], ...]:
+        """The edges whose sizes are odds ratios, each as (from, arrow, to)."""
+        return tuple(
+            (source, edges.arrow, target)
+            for edges in (self._arrows, self._links)
+            for (source, target), weight in edges.weights.items()
+            if weight.odds
+        )
+
     @property
     def described(self) -> tuple[str, ...]:
         """The nodes that have attributes, their marks aside."""
@@ -177,7 +198,28 @@ class DAG:
     def noisy(self) -> frozenset[str]:
         """The observed nodes whose columns may be measured with error."""
         stated = (v for v, given in self._node_attributes.items() if "reliability" in given)
-        return frozenset(v for v in stated if self.reliability(v)[0] < 1) - self.latent
+        unreliable = frozenset(v for v in stated if self.reliability(v)[0] < 1) - self.latent
+        return unreliable | self.misclassified
+
+    def rates(self, node: str) -> tuple[tuple[float, float], tuple[float, float]]:
+        """The ranges of its sensitivity and its specificity, the chances of a right 1 and 0."""
+        ones, zeros = (reliability_in(self.attributes_of(node).get(key)) for key in RATES)
+        return ones or (1.0, 1.0), zeros or (1.0, 1.0)
+
+    @cached_property
+    def misclassified(self) -> frozenset[str]:
+        """The observed nodes whose 0s and 1s may be recorded wrongly."""
+        stated = (v for v, given in self._node_attributes.items() if given.keys() & RATES)
+        return frozenset(v for v in stated if min(self.rates(v))[0] < 1) - self.latent
+
+    def errors_of(self, node: str) -> dict[str, tuple[float, float]]:
+        """The ranges of its reliability, sensitivity and specificity that reach below 1."""
+        stated = zip(FRACTIONS, (self.reliability(node), *self.rates(node)), strict=True)
+        return {key: ends for key, ends in stated if ends[0] < 1} if node in self.noisy else {}
+
+    def measured_exactly(self, nodes: Iterable[str]) -> "DAG":
+        """A copy in which the columns of these nodes have no error."""
+        return self.with_nodes({node: dict.fromkeys(FRACTIONS) for node in nodes})
 
     def share(self, node: str) -> float:
         """The share of 1s in a threshold node."""
@@ -303,6 +345,13 @@ def as_dag(dag: object) -> DAG:
             "or from_networkx."
         )
     return dag
+
+
+def _binary_by_implication(arrows: EdgeSet, nodes: Mapping[str, Mapping[str, Any]]) -> list[str]:
+    """Only a binary node has odds, or a sensitivity."""
+    found = [target for (_, target), weight in arrows.weights.items() if weight.odds]
+    stated = ((node, given[key]) for node, given in nodes.items() for key in given.keys() & RATES)
+    return found + [node for node, rate in stated if reliability_in(rate)]
 
 
 def _sort_out(

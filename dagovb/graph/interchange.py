@@ -8,7 +8,16 @@ from dagovb.errors import DagovbError
 from dagovb.graph.dag import DAG, as_dag
 from dagovb.graph.edge import Edge
 from dagovb.graph.node import Names, has_dowhys_label
-from dagovb.graph.weight import SIGNS, SYMBOLS, UNSIGNED, Weight, pair_as_text, range_text, size_in
+from dagovb.graph.weight import (
+    SIGNS,
+    SIZE_KEYS,
+    SYMBOLS,
+    UNSIGNED,
+    Weight,
+    pair_as_text,
+    range_text,
+    size_in,
+)
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -23,7 +32,7 @@ def from_networkx(
 ) -> DAG:
     """A DAG from a `DiGraph`.
 
-    Edges may have a `sign`, a `coef`, a `coef_range` or a standardised size, `std`. If they have
+    Edges may have a `sign`, a `coef`, a `coef_range`, a `std` or an odds ratio, `or`. If they have
     networkx's own `weight`, say whether that is the coefficient, with `weight=True` or `False`.
     Nodes may have `latent`, `noise_sd` or any other mark or attribute. The keywords `treatment`,
     `outcome`, `latent`, `selected` and `adjusted` override the graph's marks.
@@ -58,8 +67,8 @@ def _edge(source: str, target: str, data: dict[str, Any], weight: bool | None) -
     known, rest = UNSIGNED, {}
     for key, value in data.items():
         is_number = not isinstance(value, str)
-        if key == "std" and (is_number or (type(value) is str and size_in(f"std={value}"))):
-            value = f"std={pair_as_text(value)}"
+        if key in SIZE_KEYS and (is_number or (type(value) is str and size_in(f"{key}={value}"))):
+            value = f"{key}={pair_as_text(value)}"
         elif key == "weight" and weight is None and is_number and value != 1 and "coef" not in data:
             raise DagovbError(
                 f"The edge {source} → {target} has weight={value!r}. Pass weight=True if the "
@@ -111,7 +120,9 @@ def _data(edge: Edge, sign_only: bool) -> dict[str, Any]:
         return {**edge.attributes, "sign": SYMBOLS[(number > 0) - (number < 0)], "coef": number}
     known = edge.known
     data: dict[str, Any] = {**edge.attributes, "sign": SYMBOLS[known.sign]}
-    if not sign_only:
+    if known.odds:
+        data["or"] = number.removeprefix("or=")
+    elif not sign_only:
         size = known.low if known.low == known.high else range_text(known.low, known.high)
         data["std" if known.standardised else "coef_range"] = size
     return data

@@ -21,6 +21,9 @@ NUMBERS = {
     "eps": (0, math.inf, "a number above 0"),
     "share": (0, 1, "a number between 0 and 1"),
 }
+RATES = ("sensitivity", "specificity")
+FRACTIONS = ("reliability", *RATES)
+"""What can be stated of a column's error. Each is above 0 and at most 1, or a range of such."""
 RELIABILITIES = "a number above 0 and at most 1, or a range such as 0.7..0.9"
 _LIKE_MARKS = {
     **{mark: mark for mark in MARKS},
@@ -76,8 +79,8 @@ def as_attributes(name: str, given: Mapping[str, Any]) -> dict[str, Any]:
             raise DagovbError(f"{name!r} has {key}=True, which is no mark. Did you mean {mark!r}?")
         if value is not None:
             attributes[key] = _number(name, key, value) if key in NUMBERS else as_text(key, value)
-    if (reliability := given.get("reliability")) is not None:
-        attributes["reliability"] = _reliability(name, reliability)
+    for key in attributes.keys() & FRACTIONS:
+        attributes[key] = _fraction(name, key, given[key])
     kind = attributes.get("kind", "linear")
     if kind not in KINDS:
         raise DagovbError(
@@ -91,14 +94,14 @@ def as_attributes(name: str, given: Mapping[str, Any]) -> dict[str, Any]:
     return attributes
 
 
-def _reliability(name: str, value: object) -> str:
+def _fraction(name: str, key: str, value: object) -> str:
     """Words such as "high" stay text, as does whatever an old file holds."""
     text = pair_as_text(value)
     if reliability_in(text):
         return str(text)
     if isinstance(value, str) and (isinstance(value, SavedText) or not starts_like_number(value)):
         return value
-    raise DagovbError(f"{name!r} has reliability={value!r}. Give {RELIABILITIES}.")
+    raise DagovbError(f"{name!r} has {key}={value!r}. Give {RELIABILITIES}.")
 
 
 def starts_like_number(text: str) -> bool:
@@ -106,7 +109,7 @@ def starts_like_number(text: str) -> bool:
 
 
 def reliability_in(value: object) -> tuple[float, float] | None:
-    """The least and the greatest reliability, from a number or from text such as "0.7..0.9"."""
+    """The least and the greatest value of one of the `FRACTIONS`, from a number or "0.7..0.9"."""
     size = None if value is None else size_in(f"std={value}")
     if size is None or not 0 < size.low <= min(size.high, 1) or 1 < size.high < math.inf:
         return None

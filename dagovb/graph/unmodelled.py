@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from dagovb.errors import DagovbError
 from dagovb.graph.dag import DAG
-from dagovb.graph.node import loosely
+from dagovb.graph.node import RATES, loosely, reliability_in
 
 _NUMBER = r"\s*[-+−<>]?\.*\d.*"
 _DISTRIBUTION = "bernoulli|binomial|poisson|gamma|exponential|lognormal|uniform|log|logit|probit"
@@ -27,7 +27,7 @@ class _Unmodelled(NamedTuple):
 _RATIOS = _Unmodelled(
     "(log)?(or|rr|hr|irr|odds|(odds|risk|hazard|rate)ratio|relativerisk)",
     _NUMBER,
-    "Give the edge a sign instead: [+] for a ratio above 1, and [-] for one below",
+    "Give the edge an odds ratio, as in [or=2], or else a sign: [+] for a ratio above 1",
 )
 _CIRCLES = _Unmodelled(
     "arrowhead|arrowtail", "odot", "A circle is an end of unknown direction, so direct the edge"
@@ -37,7 +37,7 @@ _ON_NODES = (
     _Unmodelled(
         "sens(itivity)?|spec(ificity)?|misclassification|false(positive|negative)(s|rate)?|ppv|npv",
         _NUMBER,
-        "Draw the true variable as a latent node, with the recorded one as its child",
+        "State the rates as in [sensitivity=0.8, specificity=0.95]",
     ),
     _Unmodelled(
         "prev(alence)?|incidence|prob(ability)?|proportion|(base|baseline)(rate|risk)",
@@ -82,13 +82,24 @@ def _unmodelled(dag: DAG) -> Iterator[tuple[str, str, str]]:
     for node in dag.described:
         for setting, cure in _on_node(dag.attributes_of(node), dag.kind(node)):
             yield f"The node {node!r}", setting, cure
+    for node in sorted(dag.misclassified - (dag.binary - dag.selected)):
+        yield (
+            f"The node {node!r}",
+            "a sensitivity or a specificity",
+            "Give it kind=binary, and no selected mark",
+        )
+    for source, arrow, target in dag.with_odds_ratios if dag.sizes else ():
+        if arrow == "↔" or dag.kind(target) != "logistic":
+            cure = "Put it on an arrow into a node of kind=binary"
+            yield f"The edge {source} {arrow} {target}", "an odds ratio", cure
     for (source, arrow, target), attributes in dag.edge_attributes.items():
         for setting, cure in _found(attributes, _ON_EDGES):
             yield f"The edge {source} {arrow} {target}", setting, cure
 
 
 def _on_node(attributes: Mapping[str, object], kind: str) -> Iterator[tuple[str, str]]:
-    yield from _found(attributes, _ON_NODES)
+    rest = {k: v for k, v in attributes.items() if not (k in RATES and reliability_in(v))}
+    yield from _found(rest, _ON_NODES)
     if "share" in attributes and kind != "threshold":
         yield f"share={attributes['share']}", "Give the node kind=threshold"
 

@@ -16,20 +16,25 @@ Symbol = Literal["+", "-", "?", "0"]
 SYMBOLS: dict[int, Symbol] = {UP: "+", DOWN: "-", UNKNOWN: "?"}
 
 
+SIZE_KEYS = ("std", "or")
+"""The keys of the sizes that are not in the nodes' own units."""
+
 _NUMBER = r"[+-]?(?:\d+(?:\.\d+)?|\.\d+)(?:e[+-]?\d+)?"
-_SIZE = re.compile(rf"(std=)?(?:({_NUMBER})|({_NUMBER})?\.\.(?!\.)({_NUMBER})?)")
+_SIZE = re.compile(rf"(std=|or=)?(?:({_NUMBER})|({_NUMBER})?\.\.(?!\.)({_NUMBER})?)")
 
 
 class Weight(NamedTuple):
     """The coefficient lies from `low` to `high`. A sign alone is half of the line.
 
-    A `standardised` one is in standard deviations of the child for one of the parent.
+    A `standardised` one is in standard deviations of the child for one of the parent. One that was
+    stated as an `odds` ratio is kept as its logarithm, which is a logistic child's coefficient.
     """
 
     sign: int
     low: float
     high: float
     standardised: bool = False
+    odds: bool = False
 
     @classmethod
     def between(cls, low: float, high: float, standardised: bool = False) -> "Weight":
@@ -39,7 +44,7 @@ class Weight(NamedTuple):
     @classmethod
     def exactly(cls, number: float) -> "Weight":
         # The usual constructor takes twice as long, and a large graph calls this for every edge.
-        return tuple.__new__(cls, ((number > 0) - (number < 0), number, number, False))
+        return tuple.__new__(cls, ((number > 0) - (number < 0), number, number, False, False))
 
     @classmethod
     def of(cls, stated: object, ends: Sequence[str] = (), arrow: str = "→") -> "Weight":
@@ -57,8 +62,8 @@ class Weight(NamedTuple):
             return weight
         raise DagovbError(
             f'The edge {f" {arrow} ".join(ends)} has {stated!r}. Give "+", "-", "?", a finite '
-            'number, a range from low to high such as "0.2..0.5", or a standardised size such as '
-            '"std=0.2..0.5".'
+            'number, a range from low to high such as "0.2..0.5", a standardised size such as '
+            '"std=0.2..0.5", or an odds ratio such as "or=1.5..3".'
         )
 
     @property
@@ -91,11 +96,19 @@ class Weight(NamedTuple):
     @property
     def stated(self) -> str | float:
         """The form that `edge.weight` gives: a sign, the number, or text for any other size."""
+        if self.odds:
+            return "or=" + range_text(*self.ratios)
         if self.low == self.high and not self.standardised:
             return self.low
         if self in (POSITIVE, NEGATIVE, UNSIGNED):
             return SYMBOLS[self.sign]
         return "std=" * self.standardised + range_text(self.low, self.high)
+
+    @property
+    def ratios(self) -> tuple[float, float]:
+        """Its ends as odds ratios, as they were typed. A least ratio of 0 is an open end."""
+        low, high = (float(f"{math.exp(min(end, 700)):.13g}") for end in (self.low, self.high))
+        return low or -math.inf, high if self.high < math.inf else math.inf
 
     def merged(self, other: "Weight", edge: str) -> "Weight":
         """What two statements about one edge say together."""
@@ -114,14 +127,23 @@ SIGNS = {"+": POSITIVE, "-": NEGATIVE, "−": NEGATIVE, "?": UNSIGNED, None: UNS
 
 
 def size_in(text: str) -> Weight | None:
-    """The range or standardised size that a text spells. A range may leave one end open."""
+    """The range, standardised size or odds ratio in a text. A range may leave one end open."""
     found = _SIZE.fullmatch(text.lower().replace("−", "-").replace(" ", ""))
     if not found or not any(found.groups()[1:]) or (found[2] and not found[1]):
         return None
-    std, single, low, high = found.groups()
+    unit, single, low, high = found.groups()
     ends = float(single or low or "-inf"), float(single or high or "inf")
     is_finite = all(math.isfinite(float(number)) for number in (single, low, high) if number)
-    return Weight.between(*ends, bool(std)) if is_finite and ends[0] <= ends[1] else None
+    if not is_finite or ends[0] > ends[1]:
+        return None
+    return _odds_ratios(*ends) if unit == "or=" else Weight.between(*ends, bool(unit))
+
+
+def _odds_ratios(low: float, high: float) -> Weight | None:
+    if not (high > 0 and (low >= 0 or low == -math.inf)):
+        return None
+    low, high = (math.log(float(f"{end:.13g}")) if end > 0 else -math.inf for end in (low, high))
+    return Weight.between(low, high)._replace(odds=True)
 
 
 def pair_as_text(value: object) -> object:

@@ -25,7 +25,7 @@ def forest(result: Bounds, ax: Axes | None) -> Axes:
         raise DagovbError("There is no route to plot. Print the result to see what would give one.")
     ax = canvas(ax, height=max(2.6, 1.5 + 0.55 * len(result.routes)))
     numbers = [v for r in result.routes for v in (r.lower, r.upper) * r.has_estimate + r.interval]
-    left, right = limits_for([0, *numbers])
+    left, right = limits_for([result.null, *numbers])
     for row, route in enumerate(result.routes):
         colour = palette.BLUE if route is result.route and not result.clashing else palette.GREY
         if route.rejected:
@@ -39,7 +39,7 @@ def forest(result: Bounds, ax: Axes | None) -> Axes:
             ax.plot(lower, row, "o", color=colour, markersize=8)
         elif route.has_estimate:
             ax.plot([lower, upper], [row, row], color=colour, linewidth=8, solid_capstyle="butt")
-    ax.axvline(0, color=palette.INK, linewidth=0.8)
+    ax.axvline(result.null, color=palette.INK, linewidth=0.8)
     ax.set_xlim(left, right)
     name_rows(
         ax, [above("wording.routes:name")(route).removeprefix("the ") for route in result.routes]
@@ -47,7 +47,7 @@ def forest(result: Bounds, ax: Axes | None) -> Axes:
     units = above("wording.identified_sets:units")(result.question)
     label(
         ax,
-        capital(str(result.question)),
+        capital(above("wording.routes:subject")(result)),
         f"effect, with its {100 * (1 - result.alpha):g}% interval\n{units}".strip(),
     )
     return ax

@@ -14,22 +14,24 @@ from dagovb.render.phrases import number
 from dagovb.result import above
 
 if TYPE_CHECKING:
+    from dagovb.data.bounds import Bounds
     from dagovb.data.structural.identified_set import IdentifiedSet
     from dagovb.data.structural.what_if import Profile
 
 
-def profile(result: IdentifiedSet, found: Profile, ax: Axes | None) -> Axes:
+def profile(result: IdentifiedSet | Bounds, found: Profile, ax: Axes | None) -> Axes:
     ax, sizes, ends = canvas(ax), found.sizes, np.array([found.lower, found.upper])
-    # IdentifiedSet fly off at the edge of what is possible, so the typical ones set the scale.
+    # Bounds fly off at the edge of what is possible, so the typical ones set the scale.
     finite = abs(ends[np.isfinite(ends)])
     reach = 4 * np.median(finite) if finite.size and finite.any() else 1
-    shown = np.append(ends.clip(-reach, reach), 0)
+    null = int(result.question.scale in ("ratio", "odds"))
+    shown = np.append(ends.clip(-reach, reach), null)
     margin = 0.05 * np.ptp(shown)
     lower, upper = ends.clip(-1e3 * reach, 1e3 * reach)
     ax.fill_between(sizes, lower, upper, color=palette.SKY, alpha=0.5, linewidth=0)
     ax.plot(sizes, upper, color=palette.BLUE, linewidth=2, marker="o" * (len(sizes) == 1))
     ax.plot(sizes, lower, color=palette.BLUE, linewidth=2, label="possible effects")
-    ax.axhline(0, color=palette.INK, linewidth=0.8)
+    ax.axhline(null, color=palette.INK, linewidth=0.8)
     ax.set_xlim(ax.get_xlim())
     if any(np.isfinite(end) and end for end in found.stated):
         low, high = np.clip(found.stated, *ax.get_xlim())
@@ -40,7 +42,11 @@ def profile(result: IdentifiedSet, found: Profile, ax: Axes | None) -> Axes:
     ax.set_ylim(shown.min() - margin, shown.max() + margin)
     ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.16), ncols=3, frameon=False, fontsize=11)
     size = " ".join(found.edge) + (", standardised" if found.is_standardised else "")
-    across = f"size of {size}" if found.edge[1:] else f"reliability of {found.edge[0]}"
+    across = (
+        f"{'odds ratio' if found.is_odds else 'size'} of {size}"
+        if found.edge[1:]
+        else f"reliability of {found.edge[0]}"
+    )
     units = above("wording.identified_sets:units")(result.question)
     label(ax, f"Bounds on {result.question}", across, textwrap.fill(f"effect {units}", 40))
     return ax

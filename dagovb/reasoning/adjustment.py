@@ -1,12 +1,12 @@
 """An estimator with its controls, and the form of a reason to withhold a verdict on it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 from dagovb.errors import DagovbError
 from dagovb.reasoning.question import Question
 
-Method = Literal["ols", "ipw", "aipw"]
+Method = Literal["ols", "ipw", "aipw", "logistic"]
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,16 @@ class Reason(NamedTuple):
 
 def default_method(question: Question) -> Method:
     """The estimator that `estimate` runs unless it is told otherwise."""
-    return "aipw" if question.dag.binary >= {question.treatment, question.outcome} else "ols"
+    if question.is_odds:
+        return "logistic"
+    if question.dag.binary >= {question.treatment, question.outcome}:
+        return "aipw"
+    return "ipw" if question.on_treated else "ols"
+
+
+def by_method(question: Question, method: object) -> Question:
+    """Each estimator that can be named gives a difference, unless another scale is asked for."""
+    return question if method is None or question.scale else replace(question, scale="difference")
 
 
 def as_method(question: Question, method: object) -> Method:
@@ -47,6 +56,12 @@ def as_method(question: Question, method: object) -> Method:
     match str(method).lower():
         case "none":
             return default_method(question)
+        case _ if question.is_odds:
+            raise DagovbError("An odds ratio comes from a logistic regression. Leave out method=.")
+        case "ols" if question.on_treated:
+            raise DagovbError(
+                'The effect on the treated takes weights. Use method="ipw" or "aipw".'
+            )
         case "ols":
             return "ols"
         case "ipw" | "aipw" if question.target.through:

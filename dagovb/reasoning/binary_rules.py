@@ -13,6 +13,7 @@ from dataclasses import replace
 from dagovb.reasoning.adjustment import Adjustment, Reason
 from dagovb.reasoning.question import Question
 from dagovb.reasoning.reach import Reach, reach
+from dagovb.reasoning.selection import recovery
 from dagovb.reasoning.separators import is_valid
 from dagovb.render.phrases import listing
 
@@ -20,7 +21,7 @@ from dagovb.render.phrases import listing
 def binary_variables(adjustment: Adjustment) -> Reason | None:
     """Why "no bias" may not be said of a valid set, or a direction given for an invalid one."""
     question, method = adjustment.question, adjustment.method
-    if method == "ols" and len(question.dag.binary) < 2:
+    if method == "logistic" or (method == "ols" and len(question.dag.binary) < 2):
         return None
     controls = tuple(node for node in adjustment.controls if node not in question.dag.selected)
     if method == "ols" and len(question.binary_nodes(controls)) < 2:
@@ -40,6 +41,8 @@ def change_is_withheld(question: Question, controls: Iterable[str]) -> bool:
 
 
 def effect_among_the_selected(question: Question) -> str:
+    if question.is_odds:
+        return "the odds ratio among the selected"
     is_risk = question.dag.binary >= {question.treatment, question.outcome}
     return f"the {'risk difference' if is_risk else 'average effect'} among the selected"
 
@@ -47,7 +50,7 @@ def effect_among_the_selected(question: Question) -> str:
 def only_among_the_selected(question: Question) -> Reason:
     limit = f"So even a valid set gives only {effect_among_the_selected(question)}."
     why = f"{_selected_differ(question)} {limit}"
-    return Reason("among the selected", why, verdict="among the selected")
+    return Reason("among the selected", why, recovery(question), "among the selected")
 
 
 def _of_valid_set(adjustment: Adjustment) -> Reason | None:
@@ -144,6 +147,7 @@ def _selection(question: Question) -> Reason:
         "selection",
         f"{_selected_differ(question)} The signs of the edges can't say which way the estimate "
         f"errs, and even a valid set gives at best {effect_among_the_selected(question)}.",
+        recovery(question),
     )
 
 

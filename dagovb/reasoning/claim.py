@@ -11,6 +11,8 @@ from typing import Literal
 
 from dagovb.reasoning.adjustment import Adjustment, Method, Reason, default_method
 from dagovb.reasoning.binary_rules import binary_variables
+from dagovb.reasoning.misclassification import misclassification
+from dagovb.reasoning.odds_rules import odds_ratios
 from dagovb.reasoning.question import Question
 from dagovb.reasoning.separators import is_valid
 from dagovb.reasoning.vector_rules import unordered_nodes
@@ -20,7 +22,12 @@ Relation = Literal[
     "unbiased", "among the selected", "approximate", "local", "upper bound", "lower bound", "biased"
 ]
 
-RULES: list[Callable[[Adjustment], Reason | None]] = [unordered_nodes, binary_variables]
+RULES: list[Callable[[Adjustment], Reason | None]] = [
+    misclassification,
+    unordered_nodes,
+    odds_ratios,
+    binary_variables,
+]
 _BOUNDS: dict[str, Relation] = {"+": "upper bound", "-": "lower bound"}
 
 

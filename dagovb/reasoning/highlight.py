@@ -60,7 +60,7 @@ class Highlight:
             confounders=frozenset(confounders - hidden.keys()),
             bad_controls=question.bad_controls,
             harmful=question.graph.named(given & question.forbidden),
-            attenuated=question.is_attenuated,
+            attenuated=question.is_attenuated and question.treatment in question.mismeasured,
             instruments=needed_instruments(question),
         )
 

@@ -62,7 +62,8 @@ def instruments(dag: DAG, *, effect: Effect = "total") -> Instruments:
 
 def instruments_for(question: Question) -> Instruments:
     graph, x, y = question.back_door, question.treatment, question.outcome
-    if not (fixed := question.always_fixed).isdisjoint(question.forbidden):
+    fixed = question.always_fixed
+    if question.is_odds or not fixed.isdisjoint(question.forbidden):
         return Instruments((), question)
     related = graph.descendants(graph.ancestors([x, y, *fixed]))
     usable = graph.measured(question.allowed) - fixed

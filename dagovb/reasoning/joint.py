@@ -67,7 +67,7 @@ class JointQuestion(Question):
 
     def __str__(self) -> str:
         text = str(Target(listing(self.treatments), self.outcome, self.required))
-        return text.replace("the effect", "the joint effect", 1)
+        return text.replace("the effect", "the joint effect", 1) + self.qualifiers
 
 
 def question_of_sets(dag: DAG, effect: str, held: Names | None) -> Question:
@@ -77,9 +77,9 @@ def question_of_sets(dag: DAG, effect: str, held: Names | None) -> Question:
     if len(treatments) < 2:
         return Question.of(dag, effect, fixed)
     Question.of(dag, effect, [*fixed, *treatments[1:]])  # raises if it can't be asked
-    if noisy := dag.noisy.intersection(treatments):
+    if noisy := dag.noisy.intersection([*treatments, *dag.misclassified & {dag.outcome}]):
         raise DagovbError(
-            f"No set of controls gives a joint effect, since the treatment {min(noisy)!r} is "
+            f"No set of controls gives a joint effect, since {min(noisy)!r} is "
             "measured with error. Ask about one treatment, and name the others in held=."
         )
     name = max(dag.structure.parents, key=len) + "''"

@@ -26,6 +26,14 @@ class Legs(NamedTuple):
     out_of: Claim
 
 
+def is_latent(question: Question) -> bool:
+    """Whether an indirect effect is through a latent node by name, or through no other kind."""
+    rest, hidden = question.target.remainder, question.dag.latent | question.dag.selected
+    return bool(
+        question.target.through and (rest.named & hidden or rest.held_in(question.graph) <= hidden)
+    )
+
+
 @dataclass(frozen=True)
 class Mediation:
     """The `controls` are in every regression. The `mediators` are not among them."""
@@ -36,10 +44,10 @@ class Mediation:
     @classmethod
     def of(cls, question: Question, controls: Iterable[str]) -> "Mediation":
         mediators = cls(question, ()).mediators
-        if not mediators:
+        if is_latent(question):
             raise DagovbError(
-                f"No mediator is measured, so no regression can show {question}. Remove a "
-                "mediator's latent mark, or give it a column."
+                f"No regression can show {question}, since it passes through what is not measured. "
+                "If that has indicators, bounds can fit them."
             )
         mediation = cls(question, tuple(node for node in controls if node not in mediators))
         mediation._refuse_curved()

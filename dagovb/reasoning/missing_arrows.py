@@ -55,21 +55,32 @@ class MissingArrows:
 
     def link_biases(self, a: str, b: str) -> bool:
         """Whether a hidden cause of the two would."""
+        if self.question.sampled and self._spoils_sampling(a, b, bidirected=True):
+            return True
         x, y = self._of_treatment.heads, self._of_outcome.heads
         return (a in x and b in y) or (b in x and a in y)
 
     def arrow_biases(self, a: str, b: str) -> bool:
         """Whether a → b would, if it makes no cycle."""
         question, reaches_control = self.question, b in self._above_controls
+        if question.sampled and self._spoils_sampling(a, b, bidirected=False):
+            return True
         if self._carries_effect(a, b):
             is_confounded = a != question.treatment and a in self._confounded_with_treatment
-            is_noisy = question.treatment in question.dag.noisy
+            is_noisy = bool(question.mismeasured)
             return reaches_control or a in self._below_bad_controls or is_confounded or is_noisy
         x, y = self._of_treatment, self._of_outcome
         if (a in x.tails and b in y.heads) or (a in y.tails and b in x.heads):
             return True
         is_collider = a in x.tails and a in y.tails
         return reaches_control and (is_collider or a in self._after_carriers)
+
+    def _spoils_sampling(self, a: str, b: str, *, bidirected: bool) -> bool:
+        """Whether it would tie the treatment to being sampled. For this the graph is built."""
+        question = self.question
+        graph = question.dag.with_edge(a, b, bidirected=bidirected).structure
+        given = {*self._given, question.outcome}
+        return not reach(graph, [question.treatment], given).nodes.isdisjoint(question.sampled)
 
     def _carries_effect(self, a: str, b: str) -> bool:
         question = self.question

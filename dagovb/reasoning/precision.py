@@ -48,13 +48,13 @@ class OptimalSet(NodeSet):
         # Proxies of a latent cause of the outcome are not ancestors, yet may help.
         harmless = boundary | _harmless(question, boundary | fixed)
         useful = harmless & _connected(question, y, harmless | fixed)
-        return cls(question, graph.named(useful) | question.required)
+        return cls(question, graph.named(useful) | question.required | question.matched)
 
     @cached_property
     def best_among(self) -> Rivals:
         question, graph = self.question, self.question.graph
         x, y, selected = question.treatment, question.outcome, question.dag.selected
-        if question.required:  # the regressions that leave a held node out are no rivals
+        if question.required or question.is_odds:  # the theory is for free sets, and differences
             return "ancestors"
         if graph.measured(question.allowed) <= graph.ancestors([x, y, *selected]):
             return "all"

@@ -3,13 +3,17 @@
 from collections.abc import Collection, Iterable, Set
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Literal
 
 from dagovb.errors import DagovbError
 from dagovb.graph.dag import DAG, as_dag
 from dagovb.graph.node import Names
 from dagovb.graph.structure import Structure
+from dagovb.reasoning.case_control import CaseControl
 from dagovb.reasoning.reach import reach
 from dagovb.reasoning.target import Target, on_paths
+
+Scale = Literal["difference", "ratio", "odds"]
 
 
 @dataclass(frozen=True)
@@ -22,6 +26,9 @@ class Question:
     Data can show more than the DAG does. `vectors` are the nodes that are unordered or have several
     columns, and `curves` are those of them that are one column and its powers. If it
     `has_background`, columns that are no nodes are held fixed too.
+
+    The effect is on the asked `scale`, and may be that `on_treated`. If no scale is asked for, it
+    is an odds ratio in a case-control study, and otherwise a difference.
     """
 
     dag: DAG
@@ -29,6 +36,8 @@ class Question:
     vectors: frozenset[str] = frozenset()
     curves: frozenset[str] = frozenset()
     has_background: bool = False
+    scale: Scale | None = None
+    on_treated: bool = False
 
     @classmethod
     def of(cls, dag: DAG, effect: str = "total", held: Names | None = None) -> "Question":
@@ -46,7 +55,7 @@ class Question:
     ) -> "Question":
         target = Target.of(as_dag(dag), effect, held, through)
         if dag.noisy:
-            refuse_misclassified(dag, [target.treatment, target.outcome])
+            refuse_unreliable_binary(dag, [target.treatment, target.outcome])
         return cls(dag if dag.treatment else dag.replace(treatment=target.treatment), target)
 
     @property
@@ -92,15 +101,23 @@ class Question:
 
     @property
     def is_attenuated(self) -> bool:
-        """Whether error in the treatment shrinks an effect, which no control can mend."""
-        return self.treatment in self.dag.noisy and bool(self.carriers)
+        """Whether error in a column shrinks an effect, which no control can mend."""
+        return bool(self.mismeasured and self.carriers)
+
+    @property
+    def mismeasured(self) -> tuple[str, ...]:
+        """The ends whose error can bias. Noise in a continuous outcome can't."""
+        if not self.dag.noisy:
+            return ()
+        ends = (self.treatment, self.dag.noisy), (self.outcome, self.dag.misclassified)
+        return tuple(end for end, inexact in ends if end in inexact)
 
     @cached_property
     def unattenuated(self) -> "Question":
-        """The same question, with the treatment measured exactly."""
+        """The same question, with both ends measured exactly."""
         if not self.is_attenuated:
             return self
-        return self.asked_of(self.dag.with_node(self.treatment, reliability=None))
+        return self.asked_of(self.dag.measured_exactly(self.mismeasured))
 
     @cached_property
     def descendants(self) -> set[str]:
@@ -131,8 +148,33 @@ class Question:
 
     @cached_property
     def always_fixed(self) -> frozenset[str]:
-        """What is held fixed in `graph` whatever the controls."""
-        return self.conditioned(())
+        """What every set that is offered holds fixed in `graph`."""
+        return self.conditioned(self.matched)
+
+    @cached_property
+    def is_odds(self) -> bool:
+        return self.scale == "odds" or (self.scale is None and self._design is not None)
+
+    @property
+    def sampled(self) -> frozenset[str]:
+        """For an odds ratio, the selected nodes that the outcome affects. It is immune to those."""
+        return self._design.sampled if self.is_odds and self._design else frozenset()
+
+    @property
+    def matched(self) -> frozenset[str]:
+        """The other causes of the `sampled` nodes. Controlling for them keeps that immunity."""
+        return self._design.matched if self.is_odds and self._design else frozenset()
+
+    @cached_property
+    def selected(self) -> frozenset[str]:
+        """The selected nodes that act as controls."""
+        return self.dag.selected and self.dag.selected - self.sampled
+
+    @cached_property
+    def _design(self) -> CaseControl | None:
+        if not self.dag.selected or self.target.through:
+            return None
+        return CaseControl.of(self.dag, self.outcome)
 
     @cached_property
     def carriers(self) -> set[str]:
@@ -196,9 +238,9 @@ class Question:
         """All that is held fixed in `graph`: the controls as measured, and the selected nodes."""
         controls = self.with_required(controls)
         if not self.dag.noisy:
-            return self.dag.selected.union(controls)
-        refuse_misclassified(self.dag, controls)
-        return self.dag.selected | self.graph.measured(controls)
+            return self.selected.union(controls) - self.sampled
+        refuse_unreliable_binary(self.dag, controls)
+        return (self.selected | self.graph.measured(controls)) - self.sampled
 
     def binary_nodes(self, controls: Iterable[str]) -> tuple[str, ...]:
         """The logistic, threshold and selected nodes that bear on a regression, causes first."""
@@ -213,7 +255,7 @@ class Question:
     @cached_property
     def selected_differ(self) -> bool:
         """Whether the average effect among the selected can differ from the population's."""
-        if not (self.dag.selected and self.effect_varies):
+        if not (self.dag.selected and self.effect_varies) or self.is_odds:
             return False
         related = reach(self.back_door, [self.outcome], ()).nodes | self.forbidden
         if self.treatment not in self.dag.binary:  # a slope also depends on where it is taken
@@ -221,13 +263,18 @@ class Question:
         return not related.isdisjoint(self.dag.selected)
 
     def __str__(self) -> str:
-        return str(self.target)
+        return f"{self.target}{self.qualifiers}"
+
+    @property
+    def qualifiers(self) -> str:
+        return " among the treated" * self.on_treated + " as an odds ratio" * self.is_odds
 
 
-def refuse_misclassified(dag: DAG, used: Iterable[str]) -> None:
-    if found := (dag.noisy & dag.binary - dag.selected).intersection(used):
+def refuse_unreliable_binary(dag: DAG, used: Iterable[str]) -> None:
+    binary = (dag.noisy & dag.binary - dag.selected).intersection(used)
+    if found := {node for node in binary if dag.reliability(node)[0] < 1}:
         raise DagovbError(
             f"{min(found)!r} is binary and has a reliability. That assumes an error which is "
             "independent of the true value, and in a column of 0s and 1s it can't be. Remove the "
-            "reliability, or draw the true variable as a latent node and the column as its child."
+            "reliability, and state a sensitivity and a specificity instead."
         )

@@ -16,7 +16,18 @@ def is_valid(question: Question, controls: tuple[str, ...] | frozenset[str]) -> 
     given = question.conditioned(controls)
     if question.is_attenuated or not question.forbidden.isdisjoint(given):
         return False
-    return separated(question.back_door, question.treatment, question.outcome, given)
+    is_closed = separated(question.back_door, question.treatment, question.outcome, given)
+    return is_closed and sampling_is_harmless(question, given)
+
+
+def sampling_is_harmless(question: Question, given: Set[str]) -> bool:
+    """Whether any sampling by the outcome is independent of the treatment, given the outcome."""
+    if not question.sampled:
+        return True
+    starts = [node for node in question.dag.treatments if node not in given]
+    return reach(question.graph, starts, {*given, question.outcome}).nodes.isdisjoint(
+        question.sampled
+    )
 
 
 def minimal_set(
@@ -27,8 +38,10 @@ def minimal_set(
     Of all such sets among `allowed`, it is the nearest to the outcome, which favours precision.
     """
     graph, x, y = question.back_door, question.treatment, question.outcome
-    fixed = question.conditioned(include)
+    fixed = question.conditioned(include) | question.matched
     if question.is_attenuated or not fixed.isdisjoint(question.forbidden):
+        return None
+    if allowed is not None and not all(v in allowed or v in include for v in question.matched):
         return None
     ancestors = graph.ancestors([x, y, *fixed])
     blockers = fixed | (
@@ -50,7 +63,7 @@ def minimum_set(question: Question, include: Set[str] = frozenset()) -> frozense
     import networkx as nx
 
     graph, x, y = question.back_door, question.treatment, question.outcome
-    fixed = question.conditioned(include)
+    fixed = question.conditioned(include) | question.matched
     ancestors = graph.ancestors([x, y, *fixed])
     blockers = question.blockers
     everything = blockers | fixed
@@ -71,7 +84,7 @@ def minimum_set(question: Question, include: Set[str] = frozenset()) -> frozense
         network, (x, "out"), (y, "in"), flow_func=nx.flow.edmonds_karp
     )
     cut = {node for node in passable if (node, "in") in before and (node, "out") in after}
-    return question.required.union(cut, needed, include)
+    return question.required.union(cut, needed, include, question.matched)
 
 
 def side_of(graph: Structure, node: str, blockers: Set[str], ancestors: Set[str]) -> set[str]:

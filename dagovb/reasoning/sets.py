@@ -21,6 +21,7 @@ from dagovb.reasoning.joint import question_of_sets
 from dagovb.reasoning.paths import Path
 from dagovb.reasoning.question import Question
 from dagovb.reasoning.reach import reach
+from dagovb.reasoning.selection import recovery
 from dagovb.reasoning.separators import minimal_set, minimum_set, side_of
 from dagovb.reasoning.target import Effect
 from dagovb.result import Listing, Result, above, frame
@@ -72,7 +73,10 @@ class AdjustmentSets(Listing[frozenset[str]]):
 
     def search(self) -> Iterator[frozenset[str]]:
         allowed = self.question.allowed - self.exclude if self.exclude else self.question.allowed
-        return _minimal_sets(self.question, self.include | self.question.required, allowed)
+        question = self.question
+        if self.exclude & question.matched:
+            return iter(())
+        return _minimal_sets(question, self.include | question.required | question.matched, allowed)
 
     @property
     def among_selected(self) -> bool:
@@ -199,6 +203,7 @@ class Obstacle:
     Error in the treatment leaves the estimate `attenuated`, even with the controls in `closing`,
     which close every biasing path. The `held` nodes are affected by the effect itself, so that a
     regression on them distorts it. Several regressions together may give it: it is `combinable`.
+    The attenuation may come from `misclassified` ends. `recovery` says what would undo a selection.
     """
 
     selected: tuple[str, ...]
@@ -210,6 +215,8 @@ class Obstacle:
     closing: frozenset[str] | None = None
     held: tuple[str, ...] = ()
     combinable: bool = False
+    misclassified: tuple[str, ...] = ()
+    recovery: str = ""
 
     def __str__(self) -> str:
         return str(above("wording.controls:no_valid_set")(self))
@@ -218,6 +225,8 @@ class Obstacle:
 def obstacle(question: Question) -> Obstacle | None:
     """None if some set of observed nodes is valid."""
     found = _obstacle(question)
+    if found and found.selected:
+        found = replace(found, recovery=recovery(question))
     if found and any(part.held for part in question.parts):
         lacking = [part for part in question.parts if minimal_set(part) is None]
         return replace(found, combinable=all(Combination.of(q, q.dag.observed) for q in lacking))
@@ -227,8 +236,10 @@ def obstacle(question: Question) -> Obstacle | None:
 def _obstacle(question: Question) -> Obstacle | None:
     if question.is_attenuated:
         rest = _obstacle(question.unattenuated) or Obstacle(())
-        return replace(rest, attenuated=True, closing=minimal_set(question.unattenuated))
-    dag, graph, selected = question.dag, question.back_door, question.dag.selected
+        ends = tuple(end for end in question.mismeasured if end in question.dag.misclassified)
+        closing = minimal_set(question.unattenuated)
+        return replace(rest, attenuated=True, closing=closing, misclassified=ends)
+    dag, graph, selected = question.dag, question.back_door, question.selected
     if selected & question.forbidden:
         return Obstacle(tuple(sorted(selected & question.forbidden)))
     if held := question.required & question.forbidden:
@@ -242,7 +253,7 @@ def _obstacle(question: Question) -> Obstacle | None:
     path = Path.through(graph, found.walk_to(y)[x not in dag :])  # a joint treatment is no node
     unmeasured = (dag.latent | dag.noisy | graph.hidden.keys()) - question.forbidden - selected
     if dag.noisy:
-        exact = dag.with_nodes({node: {"reliability": None} for node in dag.noisy})
+        exact = dag.measured_exactly(dag.noisy)
         question = question.asked_of(exact)
     cure = sorted((minimal_set(question, best, unmeasured) or best) - best)
     opened_by_selection = set(path.colliders) - graph.ancestors([x, y])

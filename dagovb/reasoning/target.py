@@ -46,7 +46,7 @@ class Target:
         fixed, passed = dag.known(held, "held node"), dag.known(through, "mediator")
         treatments = tuple(node for node in dag.treatments if node not in fixed) or dag.treatments
         x, y = _the_one(dag, "treatment", treatments), the_outcome(dag)
-        refuse_to_fix(dag, [*fixed, *passed], {x, y})
+        refuse_to_fix(dag, [*fixed, *(node for node in passed if node not in dag.latent)], {x, y})
         if (fixed and (passed or effect != "total")) or (passed and effect == "direct"):
             raise DagovbError(
                 "Ask for one effect: the direct one, one with nodes held (held=), or an indirect "

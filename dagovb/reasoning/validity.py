@@ -17,7 +17,7 @@ from dagovb.reasoning.missing_arrows import MissingArrow, MissingArrows
 from dagovb.reasoning.open_paths import shortest_open_paths
 from dagovb.reasoning.paths import Path
 from dagovb.reasoning.question import Question
-from dagovb.reasoning.separators import is_valid, minimal_set, minimum_set
+from dagovb.reasoning.separators import is_valid, minimal_set, minimum_set, sampling_is_harmless
 from dagovb.reasoning.sets import Obstacle, obstacle
 from dagovb.reasoning.target import Effect
 from dagovb.result import Result, frame
@@ -67,7 +67,7 @@ class Check(Result):
     def offending(self) -> dict[str, str]:
         """Each control, selected node or noisy treatment that causes a bias, with what it is."""
         question, graph = self.question, self.question.graph
-        given = question.dag.selected.union(self.controls)
+        given = question.selected.union(self.controls) - question.sampled
         faults = {node: question.why_forbidden(node) for node in given & question.forbidden}
         colliders = {node for path in self.open_paths for node in path.colliders}
         openers = graph.descendants(colliders - given) & given
@@ -82,8 +82,12 @@ class Check(Result):
         passed = {v for path in self.open_paths for v in path.nodes if v not in path.colliders}
         for node in given & passed - faults.keys():
             faults[node] = "control measured with error"
-        if question.is_attenuated:
-            faults[question.treatment] = "treatment measured with error"
+        for end in question.mismeasured if question.is_attenuated else ():
+            is_binary = end in question.dag.misclassified
+            role = "treatment" if end == question.treatment else "outcome"
+            faults[end] = f"misclassified {role}" if is_binary else "treatment measured with error"
+        if not sampling_is_harmless(question, question.conditioned(self.controls)):
+            faults |= dict.fromkeys(question.sampled, "selection on more than the outcome")
         return dict(sorted(faults.items()))
 
     @cached_property
@@ -137,7 +141,7 @@ class Check(Result):
 
     def _if_safe(self, advice: Callable[..., frozenset[str]]) -> frozenset[str]:
         """Advice on precision, unless the new set would lose its verdict."""
-        if not self.valid:
+        if not self.valid or self.question.is_odds:  # other controls give another odds ratio
             return frozenset()
         nodes = advice(self.question, self.controls)
         after = Claim.of(self.question, nodes ^ set(self.controls), valid=True).withheld

@@ -8,6 +8,7 @@ from dagovb.model.batch import Batch
 from dagovb.model.estimand import Estimand
 from dagovb.model.linear import LinearModel
 from dagovb.model.solver import Floats
+from dagovb.reasoning.claim import Claim
 from dagovb.reasoning.question import Question
 from dagovb.simulation.parameters import parameterize, possible_model, stream
 
@@ -38,12 +39,20 @@ def models_to_try(
         predicted = "0"
     both_ways = sized and sized.ends[0] < 0 < sized.ends[1]
     is_fixed = all(weight.low == weight.high for weight in weights)
-    if is_fixed and all(low == high for low, high in map(dag.reliability, dag.noisy)):
+    if is_fixed and all(a == b for v in dag.noisy for a, b in dag.errors_of(v).values()):
         return [dag if dag.is_numeric else parameterize(dag)], [predicted]
-    wanted = 2 if both_ways else min(_MODELS, max(1, replications // SAMPLES_PER_MODEL))
+    most = _MODELS // 2 if prediction.question.is_odds else _MODELS  # an odds ratio is noisier
+    wanted = 2 if both_ways else min(most, max(1, replications // SAMPLES_PER_MODEL))
     drawn = wanted if predicted == "0" else max(wanted, min(_MODELS_DRAWN, 2000 // len(dag.nodes)))
     seeds = [0, *stream(0, 4).integers(2**62, size=drawn - 1).tolist()]
     models = [parameterize(dag, seed=each) for each in seeds]
+    if not dag.misclassified.isdisjoint(prediction.question.mismeasured):
+        questions = (prediction.question.asked_of(model) for model in models[:wanted])
+        signs = [
+            Prediction.of(Claim.of(q, prediction.controls, prediction.method)).sign
+            for q in questions
+        ]
+        return models[:wanted], [sign if sign in ("+", "-", "0") else "?" for sign in signs]
     if drawn == wanted and not both_ways:
         return models, [predicted] * wanted
     rows = n * replications / wanted

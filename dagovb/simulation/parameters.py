@@ -52,9 +52,10 @@ def parameterize(dag: DAG, *, seed: int = 0) -> DAG:
 def with_numbers_drawn(dag: DAG, seed: int = 0) -> DAG:
     """As `parameterize`, but a noise_sd of 1 is left unstated, which is quicker."""
     random, dag = stream(seed, 0), as_dag(dag)
-    ranges = {node: Weight.between(*dag.reliability(node)) for node in sorted(dag.noisy)}
-    if ranges := {node: size for node, size in ranges.items() if size.number is None}:
-        dag = dag.with_nodes({v: {"reliability": _within(ranges[v], random)} for v in ranges})
+    for node in sorted(dag.noisy):
+        ranges = {key: ends for key, ends in dag.errors_of(node).items() if ends[0] < ends[1]}
+        drawn = {key: _within(Weight.between(*ends), random) for key, ends in ranges.items()}
+        dag = dag.with_node(node, **drawn) if drawn else dag
     if dag.is_numeric:
         return dag
     if scaling_without_data(dag) == "standardised":

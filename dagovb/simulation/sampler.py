@@ -62,6 +62,8 @@ class Sampler:
             )
             for node, parents in self.model.weights.items()
         ]
+        columns = graph.columns if graph else {}
+        self._rates = {columns[v]: dag.rates(v) for v in dag.misclassified & columns.keys()}
         self._cuts = self._gaussian_cuts()
         if any(kind == "threshold" and v not in self._cuts for v, kind, _, _ in self._equations):
             self._pilot()
@@ -78,6 +80,10 @@ class Sampler:
         scratch = np.empty(count)
         with np.errstate(all="ignore"):
             for row, (node, kind, intercept, parents) in zip(values, self._equations, strict=True):
+                if node in self._rates:
+                    ones, zeros = (low for low, _ in self._rates[node])
+                    row[:] = random.random(count) < np.where(values[parents[0][0]], ones, 1 - zeros)
+                    continue
                 if kind == "logistic":
                     row[:] = random.logistic(size=count)
                 elif self.model.noise_sd[node] != 1:
@@ -123,7 +129,7 @@ class Sampler:
         """The sd of each column's error, from its node's sd in the whole population."""
         dag, sds, pilot = self.dag, {}, cache(self._pilot)
         for node, column in graph.columns.items():
-            if column not in self.row_of:
+            if column not in self.row_of or node in dag.misclassified:
                 continue
             above = graph.ancestors([column])
             is_exact = len(above & dag.binary) < 2 and above.isdisjoint(dag.selected)

@@ -11,7 +11,7 @@ from dagovb.graph.dag import DAG
 from dagovb.graph.unmodelled import refuse_unmodelled
 from dagovb.limits import finite_number, whole_number
 from dagovb.model.solver import Floats
-from dagovb.reasoning.question import refuse_misclassified
+from dagovb.reasoning.question import refuse_unreliable_binary
 from dagovb.simulation.parameters import stream, with_numbers_drawn
 from dagovb.simulation.sampler import Intervention, Sampler, in_threads
 
@@ -28,7 +28,7 @@ class Simulation:
         self.n, self.seed = whole_number("n", n, 1), whole_number("seed", seed, 0)
         self.dag = with_numbers_drawn(dag)
         refuse_unmodelled(dag)
-        refuse_misclassified(dag, dag.observed)
+        refuse_unreliable_binary(dag, dag.observed)
         graph = self.dag.structure.with_columns(dag.noisy - dag.selected)
         order = graph.rank
         limits.refuse_above(limits.CELLS_STREAMED, self.n * len(order), "cells to simulate")
@@ -46,6 +46,7 @@ class Simulation:
         self.columns = list(sources)
         self.rows = [self.sampler.row_of[source] for source in sources.values()]
         self.binary = {v for v in order if v in dag.binary and self.do.get(v, 0) in (0, 1)}
+        self.binary |= {graph.columns[node] for node in self.binary & graph.columns.keys()}
         self.starts = range(0, self.n, self.sampler.block_rows)
 
     def block(self, start: int) -> Floats:
@@ -66,7 +67,7 @@ def simulate(
     Edges without a number get one from `parameterize(dag)`, so `seed` changes the sample and never
     the model. `do={"x": 1}` sets a node for every unit, and leaves all the noises as they were.
     With selected nodes, the `n` rows are those in which they are all 1. The column of a node
-    with a reliability holds the node plus an error.
+    with a reliability holds the node plus an error. That of a misclassified one is sometimes wrong.
 
     >>> data = dv.simulate(dv.parse("u [latent]  u -> {x y}  x -> y [2]"), 500, seed=1)
     >>> list(data.columns), len(data)

@@ -4,18 +4,21 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
+from statistics import NormalDist
 from typing import Literal
 
 import numpy as np
 
 from dagovb.bias.prediction import Prediction
-from dagovb.data.weighting.arm_means import CannotWeight, arm_means
+from dagovb.data.weighting.arm_means import arm_means
+from dagovb.data.weighting.odds import log_odds_ratio
+from dagovb.errors import DagovbError
 from dagovb.graph.dag import DAG
 from dagovb.model.estimand import Estimand
 from dagovb.model.solver import Floats
-from dagovb.reasoning.question import Question
 from dagovb.simulation.parameters import stream
-from dagovb.simulation.sampler import Intervention, Sampler, in_threads
+from dagovb.simulation.sampler import Sampler, in_threads
+from dagovb.simulation.truth import effect_by_formula, outcome_gaps, true_log_odds_ratio
 
 ERROR_RATE = 1e-5
 """How often an interval misses the bias."""
@@ -24,7 +27,6 @@ MARGIN = 0.05
 
 _LOST_TO_ROUNDING = 1e-5  # a residual's sd, as a share of the variable's
 _FEWEST_EVENTS = 500  # of a binary outcome; with fewer, the mean estimate is far from normal
-_TREATMENT_STEP = 0.1  # of the treatment's sd
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,12 +75,19 @@ def run_trial(
     second = prediction.subtracted and replace(prediction.subtracted, graph=first.graph)
     estimand, graph = second or first, first.graph
     outcome = graph.columns.get(estimand.y, estimand.y)
-    sampler = Sampler(model, graph.in_order({*estimand.nodes, outcome}), graph)
+    sampler = Sampler(
+        model, graph.in_order(graph.ancestors([*estimand.nodes, outcome, *model.selected])), graph
+    )
     names = [*sorted(estimand.given - model.selected), estimand.regressor, outcome]
     rows = [sampler.row_of[name] for name in names]
-    continuous = np.array([name not in model.binary for name in names])
+    continuous = np.array([graph.named([name]).isdisjoint(model.binary) for name in names])
     at_once = max(1, sampler.block_rows // n)
-    known_effect = None if among_selected else _known_effect(sampler, question, first, second)
+    known_effect = None if among_selected else effect_by_formula(sampler, question, first, second)
+    error_of_effect = 0.0
+    if question.is_odds:
+        known_effect, error_of_effect = true_log_odds_ratio(
+            sampler, question, names[:-2], partial(stream, seed[0], 6, seed[1]), among_selected
+        )
     shorter = [i for i, name in enumerate(names) if name in first.given or name in names[-2:]]
 
     def slopes(products: Floats) -> tuple[Floats, Floats]:
@@ -89,7 +98,7 @@ def run_trial(
             )
         return estimates, scales
 
-    method = prediction.method if names[:-2] else "ols"
+    method = prediction.method if names[:-2] or question.is_odds else "ols"
     large_sample: list[tuple[int, float, int]] = []
 
     def batch(start: int) -> tuple[Floats, Floats, Floats, Floats]:
@@ -106,7 +115,7 @@ def run_trial(
             large_sample.append((start, _weighted(values, method), count))
         total = products.sum(axis=0) + n * (sample_means - means).T @ (sample_means - means)
         if known_effect is None:
-            gaps = _outcome_gaps(sampler, question, values[-2], partial(random, 1), among_selected)
+            gaps = outcome_gaps(sampler, question, values[-2], partial(random, 1), among_selected)
             return estimates, total, means, gaps.reshape(count, n).mean(axis=1)
         return estimates, total, means, np.full(count, known_effect)
 
@@ -124,7 +133,11 @@ def run_trial(
     if large_sample:
         _, by_batch, sizes = zip(*sorted(large_sample), strict=True)
         pooled_estimate = np.average(by_batch, weights=sizes)
+    if question.is_odds:  # the margin is then for one standard deviation of the treatment
+        scale /= math.sqrt(pooled[-1, -1] / (n * samples))
     trial = _summary(model, np.concatenate(parts), np.concatenate(truths), pooled_estimate, scale)
+    doubt = -NormalDist().inv_cdf(ERROR_RATE / 2) * error_of_effect
+    trial = replace(trial, interval=(trial.interval[0] - doubt, trial.interval[1] + doubt))
     rarer_share = min(centre[-1], 1 - centre[-1])
     if not continuous[-1] and rarer_share * n * samples < _FEWEST_EVENTS:
         return replace(trial, interval=(-math.inf, math.inf))
@@ -166,48 +179,12 @@ def _slopes(products: Floats, continuous: np.ndarray) -> tuple[Floats, Floats]:
     return lower[:, -1, -2] * units, residuals[:, -1] * units
 
 
-def _weighted(values: Floats, method: Literal["ipw", "aipw"]) -> float:
+def _weighted(values: Floats, method: Literal["ipw", "aipw", "logistic"]) -> float:
     """From rows of (controls, x, y), the estimate that `estimate` gives; NaN if it has none."""
     try:
+        if method == "logistic":
+            return log_odds_ratio(values[:-2], values[-2], values[-1]).estimate
         untreated, treated = arm_means(values[:-2], values[-2], values[-1], method=method).means
-    except CannotWeight:
+    except DagovbError:
         return math.nan
     return float(treated - untreated)
-
-
-def _known_effect(
-    sampler: Sampler, question: Question, estimand: Estimand, subtracted: Estimand | None
-) -> float | None:
-    """The true effect, where a formula gives it."""
-    dag, model = sampler.dag, sampler.model
-    if subtracted:  # its paths are all linear, and any others cancel
-        return float(model.precisely(lambda: model.effect(estimand) - model.effect(subtracted)))
-    if any(node in dag.binary for node in question.carriers):
-        upstream = dag.structure.ancestors([question.outcome])
-        linearised = model.linearised(dag)
-        if linearised is None or sum(node in dag.binary for node in upstream) > 1:
-            return None
-        model = linearised
-    return float(model.precisely(lambda: model.effect(estimand)))
-
-
-def _outcome_gaps(
-    sampler: Sampler,
-    question: Question,
-    treatment: Floats,
-    random: Callable[[], np.random.Generator],
-    among_selected: bool,
-) -> Floats:
-    """The effect by experiment: what a higher rather than a lower treatment does to each unit."""
-    step = _TREATMENT_STEP * float(treatment.std())
-    keep, low, high = (
-        (1, -step, step) if question.treatment not in sampler.dag.binary else (0, 0, 1)
-    )
-
-    def outcomes(level: float) -> Floats:
-        change = Intervention({}, question.treatment, question.carriers, lambda x: keep * x + level)
-        draw = sampler.sample if among_selected else sampler.population
-        values = draw(len(treatment), random(), change)
-        return np.asarray(values[sampler.row_of[question.outcome]])
-
-    return (outcomes(high) - outcomes(low)) / (high - low)

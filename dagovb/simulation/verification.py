@@ -137,6 +137,7 @@ class Verification(Plotted):
     @cached_property
     def fit(self) -> Any:
         """statsmodels' regression on one sample from the first model, with HC1 errors."""
+        from statsmodels.discrete.discrete_model import Logit
         from statsmodels.regression.linear_model import OLS
 
         from dagovb.simulation.sampling import simulate
@@ -149,6 +150,8 @@ class Verification(Plotted):
         while constant in design:
             constant += "_"
         design.insert(0, constant, 1.0)
+        if question.is_odds:
+            return Logit(data[question.outcome], design).fit(cov_type="HC1", disp=False)
         return OLS(data[question.outcome], design).fit(cov_type="HC1", use_t=True)
 
     @property
@@ -240,7 +243,7 @@ def verify_prediction(
 
     seed = whole_number("seed", seed, 0)
     models, predicted = models_to_try(prediction, n, replications, expect)
-    both_ways = predicted == ["+", "-"]
+    both_ways = predicted == ["+", "-"] and not prediction.toward_zero
     expected, trials = tuple(guess or sign for sign in predicted), []
     with tqdm(total=replications, unit="sample", delay=2, leave=False, disable=not progress) as bar:
         for index, (model, sign) in enumerate(zip(models, expected, strict=True)):

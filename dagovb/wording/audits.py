@@ -11,6 +11,7 @@ from dagovb.wording.path_text import listed
 
 if TYPE_CHECKING:
     from dagovb.auditing.audit import Audit, Coefficient
+    from dagovb.auditing.regressors import Regressors
 
 _BIASES = {
     "+": "biased upward",
@@ -34,15 +35,16 @@ def audit(result: Audit) -> list[Block]:
         if found.claim.reason:
             doubts.setdefault(found.claim.reason.why, []).append(found.node)
     reasons += [f"For {listing(nodes)}: {why}" for why, nodes in doubts.items()]
-    return [Answer(_tally(result, shown)), table, *reasons, *_notes(result, absorbed)]
+    return [Answer(_tally(result, shown)), table, *reasons, *_notes(result.regressors)]
 
 
 def coefficient(found: Coefficient) -> list[Block]:
     answer = Answer(f"The coefficient on {found.node} is {_meaning(found)}.")
     reason = [found.claim.reason.why] if found.claim.reason else []
     if found.valid:
-        return [answer, "No biasing path is open.", *reason]
-    return [answer, *_why_biased(found), *reason, *check_advice(found.check, with_path=False)]
+        return [answer, "No biasing path is open.", *reason, *_notes(found.regressors)]
+    advice = check_advice(found.check, with_path=False)
+    return [answer, *_why_biased(found), *reason, *advice, *_notes(found.regressors)]
 
 
 def _tally(result: Audit, shown: list[Coefficient]) -> str:
@@ -62,6 +64,8 @@ def _tally(result: Audit, shown: list[Coefficient]) -> str:
 
 
 def _meaning(found: Coefficient) -> str:
+    if found.withheld == "fixed effects":
+        return "biased, unless the fixed effects prevent it"
     if not found.valid:
         return _BIASES.get(found.sign, "biased")
     question = found.check.question
@@ -70,6 +74,8 @@ def _meaning(found: Coefficient) -> str:
         effect = f"its effect with {listing(found.held, most=4)} held fixed"
     if not question.carriers:
         effect += ", which the DAG puts at 0"
+    if found.node in found.regressors.moderated:
+        effect += ", but only with its other terms"
     if reason := found.claim.reason:
         effect += ", among the selected" if reason.verdict != "approximate" else ", if it fits"
     return effect
@@ -84,34 +90,32 @@ def _why_biased(found: Coefficient) -> list[Block]:
     return [f"The coefficient on {found.node} misses {check.question}:", Bullets(lines)]
 
 
-def _notes(result: Audit, absorbed: set[str]) -> list[str]:
-    regressors, model, notes = result.regressors, result.regressors.model, []
-    if result.unknown:
+def _notes(regressors: Regressors) -> list[str]:
+    model, absorbed, notes = regressors.model, regressors.absorbed - regressors.terms.keys(), []
+    if regressors.unknown:
         notes.append(
-            f"These terms stand for no node: {listing(result.unknown, most=20)}. The verdicts "
-            "leave them out, and fail if one is a mediator or a collider. Draw each in the DAG, or "
-            "name its node in columns=."
+            f"These terms stand for no whole node: {listing(regressors.unknown, most=20)}. The "
+            "verdicts fail if one is a mediator or a collider that the DAG lacks. Draw each in the "
+            "DAG, or name its node in columns=."
         )
-    if regressors.coarse:
+    if regressors.partly:
         notes.append(
-            f"Cutting {listing(regressors.coarse)} into classes closes a path only in part, which "
-            "these verdicts do not allow for."
+            f"The model holds {listing(regressors.partly)} fixed only in part. That closes no "
+            "path, and can open one."
         )
     if absorbed:
         notes.append(f"Fixed effects hold {listing(absorbed)} fixed.")
     if moderated := [node for node in regressors.terms if node in regressors.moderated]:
         notes.append(
             f"The effect of {listing(moderated, last='or')} is in all its terms together, since "
-            "it is part of a product. Its own coefficient is the effect where the other is 0."
+            "it is part of a product. Its own coefficient is the slope where the other is 0."
         )
-    if model.formula.random:
-        notes.append("A random effect holds its group fixed only in part, so it closes no path.")
-    elif model.kind:
+    if model.kind and not model.formula.random:
         notes.append(
             "Outside least squares, an effect is conditional on the other regressors. An odds "
             "ratio or a hazard ratio changes with those even where none is a confounder."
         )
-    elif not model.is_fitted:
+    elif not (model.kind or model.is_fitted):
         notes.append("The formula is taken for least squares. For another model, pass its fit.")
     return [
         *notes,

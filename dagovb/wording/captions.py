@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from dagovb.render.blocks import Block
@@ -41,15 +41,18 @@ def instrument(given: frozenset[str]) -> str:
 
 def size(weight: Weight) -> str:
     """An edge's sign, coefficient or range, such as "0.2 to 0.5 SD". An unknown sign is blank."""
+    if weight.odds:
+        return f"OR {_span(*weight.ratios)}"
     if not (weight.has_size or weight.is_zero):
         return weight.symbol.replace("-", "−").replace("?", "")
     return _span(weight.low, weight.high) + " SD" * weight.standardised
 
 
-def reliability(low: float, high: float) -> tuple[str, ...]:
+def errors(stated: Mapping[str, tuple[float, float]]) -> Iterator[str]:
     """The lines under the name of a node that is measured with error."""
-    span = _span(low, high)
-    return (f"(reliability {span})",) if low == high else ("(reliability", f"{span})")
+    for key, (low, high) in stated.items():
+        span = _span(low, high)
+        yield from [f"({key} {span})"] if low == high else [f"({key}", f"{span})"]
 
 
 def _span(low: float, high: float) -> str:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from dagovb.reasoning.binary_rules import effect_among_the_selected, only_among_the_selected
 from dagovb.render.blocks import Answer, Block, Bullets
 from dagovb.render.phrases import MOST_NAMES, capital, count, given, listing
-from dagovb.wording.assumptions import estimator
+from dagovb.wording.assumptions import conditional_odds, estimator
 
 if TYPE_CHECKING:
     from dagovb.reasoning.claim import Claim
@@ -39,7 +39,12 @@ def validity(check: Check, most_paths: int = 4) -> list[Block]:
         if not check.controls:
             reason = f"No controls are needed. {reason}"
         answer = Answer(f"Valid: {setting} gives {check.question}.")
-        return [answer, reason, *check_advice(check)]
+        return [
+            answer,
+            reason,
+            *conditional_odds(check.question, check.controls),
+            *check_advice(check),
+        ]
     paths = [f"Open path: {path}" for path in check.open_paths[:most_paths]]
     if paths and (not check.all_paths_shown or check.open_paths[most_paths:]):
         many = len(check.open_paths) > min(most_paths, 3)
@@ -62,7 +67,13 @@ def faults(check: Check) -> list[str]:
     for node, kind in list(check.offending.items())[:_MOST_FAULTS]:
         dag, harm = check.question.dag, _HARM.get(kind, "opens a path")
         action = "selecting the sample on it" if node in dag.selected else "holding it fixed"
-        if node == dag.treatment:
+        if kind.startswith("selection"):
+            lacking = listing(check.question.matched.difference(check.controls))
+            lines.append(f"Selection on {node} depends on {lacking} too, as in a matched study.")
+            continue
+        if kind.startswith("misclassified"):
+            action, harm = "that", "biases the estimate whatever the controls"
+        elif node == dag.treatment:
             action, harm = "that", "pulls its coefficient toward zero (attenuation)"
         elif kind == "mediator" and node in dag.noisy - dag.selected:
             harm = "blocks part of the effect that passes through it"
@@ -150,7 +161,11 @@ def minimal_sets(result: AdjustmentSets) -> list[Block]:
         answer += "Control for any one of them."
     else:
         answer = f"There is one minimal valid set for {question}{terms}."
-    spare = "no other control" if result.include else "no control"
+    spare = (
+        "no other control"
+        if result.include or question.required or question.matched
+        else "no control"
+    )
     return [
         Answer(answer),
         Bullets([listing(controls, most=MOST_NAMES) for controls in sets]),
@@ -162,7 +177,8 @@ def minimal_sets(result: AdjustmentSets) -> list[Block]:
 
 def smallest_set(result: SmallestSet) -> list[Block]:
     question = result.question
-    fewest = f"That is {count(len(result), 'control')}, and no valid set has fewer."
+    fewest = f"That is {count(len(result), 'control')}, and no valid set has fewer"
+    fewest += f" if it has {listing(question.matched)}." if question.matched else "."
     reason = fewest if result else _nothing_open(question)
     return [Answer(control_for(result.question, result)), reason, *_limits_of(result)]
 
@@ -187,6 +203,11 @@ def selection_note(question: Question) -> list[str]:
     selected = question.dag.selected
     if question.selected_differ:
         return [str(only_among_the_selected(question))]
+    if question.sampled:
+        matched = (
+            f" Selection also depends on {listing(question.matched)}, which must be controlled."
+        )
+        return [conditional_odds(question, ())[0] + matched * bool(question.matched)]
     return [f"This allows for the selection on {listing(selected)}."] if selected else []
 
 
@@ -229,6 +250,12 @@ def _no_set(result: AdjustmentSets) -> list[Block]:
 
 def optimal_set(result: OptimalSet) -> list[Block]:
     question = result.question
+    if question.is_odds:
+        return [
+            Answer(control_for(question, result)),
+            "These would be the most precise controls for a linear model.",
+            *_limits_of(result),
+        ]
     guarantee = {
         "all": "In a linear model and a large sample, no other valid set gives a smaller "
         "standard error.",
@@ -254,7 +281,14 @@ def no_valid_set(obstacle: Obstacle, *, with_path: bool = True) -> str:
     """Without the path, it is for use after a list of paths."""
     if not obstacle.attenuated:
         way_out = " Several regressions together give the effect, and estimate runs them."
-        return _open_for_good(obstacle, with_path) + way_out * obstacle.combinable
+        text = _open_for_good(obstacle, with_path) + way_out * obstacle.combinable
+        return f"{text} {obstacle.recovery}".strip()
+    if obstacle.misclassified:
+        rest = "" if obstacle.closing is not None else f"{_open_for_good(obstacle, with_path)} "
+        return (
+            f"{rest}No control can mend the misclassification of "
+            f"{listing(obstacle.misclassified)}, but bounds corrects it."
+        )
     if obstacle.closing is None:
         return (
             f"{_open_for_good(obstacle, with_path)} The treatment is also measured with error, "

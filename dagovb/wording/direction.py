@@ -10,7 +10,7 @@ from dagovb.graph.weight import symbol_of
 from dagovb.reasoning.binary_rules import effect_among_the_selected
 from dagovb.render.blocks import Answer, Block, Bullets
 from dagovb.render.phrases import capital, count, given, listing, number, span
-from dagovb.wording.assumptions import assumed_effects, estimator
+from dagovb.wording.assumptions import assumed_effects, conditional_odds, estimator
 from dagovb.wording.controls import noisy_controls_note
 from dagovb.wording.path_text import SIGNS, cause, listed
 
@@ -37,24 +37,36 @@ def verdict(bias: Prediction) -> str:
         return "Valid only for the selected"
     if bias.withheld:
         return "Valid, but not sure to be unbiased" if bias.valid else "Biased, direction unknown"
+    if _is_misclassified(bias):
+        way = {"+": " (upward)", "-": " (downward)"}.get(bias.sign, "")
+        return f"Biased toward the null{way}"
     if bias.direction != bias.sign:
         return f"{_HEADLINES[bias.direction]} with these {_stated(bias)}"
     return _HEADLINES[bias.sign]
 
 
+def _is_misclassified(bias: Prediction) -> bool:
+    """Whether misclassification is the one cause of its bias."""
+    question = bias.question
+    is_an_end = not question.dag.misclassified.isdisjoint(question.mismeasured)
+    return is_an_end and not (bias.valid or bias.withheld)
+
+
 def prediction(bias: Prediction, most_paths: int = 6, *, brief: bool = False) -> list[Block]:
     blocks: list[Block] = [Answer(answer(bias))]
-    if bias.direction != "0" and not bias.withheld:
+    if bias.direction != "0" and not bias.withheld and not _is_misclassified(bias):
         blocks.append(Bullets(listed(bias.paths, bias.all_paths_shown, most_paths)))
         blocks += noisy_controls_note(bias.question, bias.controls)
     is_wordy = brief and bias.sign in ("ambiguous", "undecided") and not bias.withheld
+    is_wordy &= not _is_misclassified(bias)
     reading = meaning(bias)
     if is_wordy:
         edges = len(bias.edges_to_sign) * (bias.direction == bias.sign)
         reading = (
             _request_for_signs(bias) if 0 < edges < 5 else "More signs may settle it." * bool(edges)
         )
-    return [*blocks, *filter(None, [reading, numbers(bias)])]
+    odds = conditional_odds(bias.question, bias.controls)
+    return [*blocks, *filter(None, [reading, numbers(bias)]), *odds]
 
 
 def answer(bias: Prediction) -> str:
@@ -66,6 +78,8 @@ def answer(bias: Prediction) -> str:
         return (
             f"{verdict(bias)}: {subject} {'can miss' if bias.valid else 'misses'} {bias.question}."
         )
+    if _is_misclassified(bias):
+        return f"{verdict(bias)}: {subject} understates the size of {bias.question}."
     start, way = verdict(bias), ""
     if sign in ("ambiguous", "undecided") and sign != bias.direction:
         start += f", {'and' if bias.direction == 'undecided' else 'but'} {sign} from signs alone"
@@ -94,7 +108,7 @@ def paragraph(bias: Prediction) -> str:
         state = "is not guaranteed to be unbiased for"
     stated = " is" if bias.direction == bias.sign else f" and its {_stated(bias)} are"
     subject = f"the coefficient on {question.treatment} in a regression of {question.outcome}"
-    if bias.method != "ols" and bias.controls:
+    if bias.method == "logistic" or (bias.method != "ols" and bias.controls):
         subject = estimator(bias.method, bias.controls)
     sentences = [
         f"If the DAG{stated} right and {assumed_effects(question)}, {subject} "
@@ -110,9 +124,10 @@ def paragraph(bias: Prediction) -> str:
         sentences += noisy_controls_note(question, bias.controls)
     if not bias.all_paths_shown and len(bias.paths) <= 3:
         sentences.append("Other paths may add to this.")
-    if bias.bound and bias.direction != "0" and not bias.verdict.outweighs:
+    if bias.paths and bias.bound and bias.direction != "0" and not bias.verdict.outweighs:
         sentences.append("No path pushes the other way, whatever the sizes of the effects.")
     sentences += [meaning(bias, for_paper=True), numbers(bias)]
+    sentences += conditional_odds(question, bias.controls)
     return " ".join(filter(None, sentences))
 
 
@@ -130,6 +145,12 @@ def meaning(bias: Prediction, *, for_paper: bool = False) -> str:
         return "No biasing path is open, and none of the effect is blocked."
     if bias.direction == "0":
         return "These coefficients happen to cancel exactly. Almost any others would leave a bias."
+    if _is_misclassified(bias):
+        return (
+            f"No biasing path is open, but {listing(bias.question.mismeasured)} may be recorded "
+            "wrongly. Those errors depend on nothing else, and sensitivity and specificity add up "
+            "to more than 1, so they shrink the contrast and keep its sign. bounds corrects it."
+        )
     if bias.estimand.only_attenuated:
         side = f" That makes it {'an' if bias.bound == 'upper' else 'a'} {bias.bound} bound."
         return (
@@ -142,11 +163,17 @@ def meaning(bias: Prediction, *, for_paper: bool = False) -> str:
         if bias.verdict.outweighs:
             bound = f"Any path that pushes the other way is outweighed in every model. {bound}"
         if bias.effect_sign == "0":
-            return f"{bound} The true effect is 0, so all of the estimate is bias."
+            null = "an odds ratio of 1" if bias.question.is_odds else "0"
+            return f"{bound} The true effect is {null}, so all of the estimate is bias."
         if bias.toward_zero is None:
             return bound
         effect = "positive" if bias.effect_sign == "+" else "negative"
-        way = "toward zero, or past it" if bias.toward_zero else "away from zero, and overstates it"
+        null = "1" if bias.question.is_odds else "zero"
+        way = (
+            f"toward {null}, or past it"
+            if bias.toward_zero
+            else f"away from {null}, and overstates it"
+        )
         return f"{bound} The true effect is {effect}, so the bias is {way}."
     sentences = []
     if bias.sign == "ambiguous":

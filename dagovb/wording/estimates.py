@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 from dagovb.bias.prediction import Prediction
 from dagovb.render.blocks import Answer, Block, Bullets, Table
 from dagovb.render.phrases import MOST_NAMES, capital, given, listing, number, span
-from dagovb.wording.assumptions import assumption, estimator
+from dagovb.wording.assumptions import assumption, conditional_odds, estimator
 from dagovb.wording.controls import check_advice, no_valid_set
 from dagovb.wording.path_text import listed
-from dagovb.wording.regression_notes import error_cell, sample_notes, with_error
+from dagovb.wording.regression_notes import dropout_note, error_cell, sample_notes, with_error
 
 if TYPE_CHECKING:
     from dagovb.data.estimate_result import AdjustedFit, Estimate
@@ -58,10 +58,12 @@ def paragraph(result: Estimate) -> str:
     if not result.regressions:
         return ""
     sets = listing(map(given, result.choice.biases), last="and then")
-    method = "least squares" if result.method == "ols" else result.method.upper()
+    names = {"ols": "least squares", "logistic": "logistic regression"}
+    method = names.get(result.method, result.method.upper())
     start = f"We used {method} on {result.n:,} observations, {sets}."
     reasons = [bias.claim.reason.why for bias in result.predictions if bias.claim.reason]
     findings = [answer(result), *interval(result), *reasons, *_flexible(result)]
+    findings += conditional_odds(result.question, result.controls or ())
     return " ".join([start, *findings, assumptions(result)])
 
 
@@ -74,13 +76,14 @@ def answer(result: Estimate) -> str:
             (f"{with_error(c.estimate, c.se)} for {c.level}" for c in result.contrasts), most=3
         )
         return (
-            f"Against {result.base!r}, the difference in {result.question.outcome} is {gaps}. "
-            f"{_CONTRASTS[result.verdict]}"
+            f"Against {result.base!r}, {_of_levels(result)} is {gaps}. {_CONTRASTS[result.verdict]}"
         )
     first, last = result.regressions[0], result.regressions[-1]
     value = with_error(first.estimate, first.se)
     low, high = number(first.estimate), number(last.estimate)
-    as_measure = "" if measure in ("coefficient", "estimate") else f", as a {measure},"
+    as_measure = (
+        "" if measure in ("coefficient", "estimate", "odds ratio") else f", as a {measure},"
+    )
     match result.verdict:
         case "unbiased":
             return (
@@ -113,6 +116,13 @@ def answer(result: Estimate) -> str:
     )
 
 
+def _of_levels(result: Estimate) -> str:
+    outcome = result.question.outcome
+    if result.scale == "difference":
+        return f"the difference in {outcome}"
+    return f"the {result.measure} for {outcome}"
+
+
 def interval(result: Estimate) -> list[str]:
     if result.interval is None:
         return []
@@ -123,7 +133,8 @@ def interval(result: Estimate) -> list[str]:
     effect = (
         "effect" if result.measure in ("coefficient", "estimate") else f"causal {result.measure}"
     )
-    among = " among the selected" if result.verdict == "among the selected" else ""
+    among = " among the treated" * result.study.on_treated
+    among += " among the selected" if result.verdict == "among the selected" else ""
     sentence = f"With {100 * (1 - result.alpha):g}% confidence, the {effect}{among} is {span}."
     if result.contradicted_sign:
         word = {"+": "positive", "-": "negative", "0": "zero"}[result.contradicted_sign]
@@ -139,6 +150,8 @@ def _method(result: Estimate) -> list[str]:
             f"This is least squares. The doubly robust estimate (AIPW) was not fitted, because "
             f"{result.fallback}."
         )
+    elif result.method == "logistic":
+        sentences += _odds(result)
     elif result.method != "ols" and (
         controls := [c for a in result.regressions for c in (*a.controls, *result.background)]
     ):
@@ -156,6 +169,21 @@ def _method(result: Estimate) -> list[str]:
     return [" ".join(sentences)] if sentences else []
 
 
+def _odds(result: Estimate) -> list[str]:
+    question, sentences = result.question, ["This is a logistic regression."]
+    if not result.regressions:
+        return []
+    fitted = result.regressions[0].regression
+    treatment, outcome = fitted.regressors[0], fitted.outcome
+    if not result.base:
+        sentences.append(
+            f"It compares the odds that {outcome.name} is {outcome.extremes[1]:.10g} for one unit "
+            f"more of {treatment.name}."
+        )
+    controls = [*dict.fromkeys(c for fit in result.regressions for c in fit.controls)]
+    return [*sentences, *conditional_odds(question, [*controls, *result.background])]
+
+
 def _arms(result: Estimate, untreated: float, treated: float) -> str:
     fitted, question = result.regressions[0].regression, result.question
     subject = f"mean of {question.outcome}"
@@ -164,7 +192,8 @@ def _arms(result: Estimate, untreated: float, treated: float) -> str:
     treatment = fitted.regressors[0]
     low, high = (f"{treatment.name} = {value:.10g}" for value in treatment.extremes)
     return (
-        f"The {'adjusted ' if fitted.controls else ''}{subject} is estimated at {number(treated)} "
+        f"{'Among the treated, the' if result.study.on_treated else 'The'} "
+        f"{'adjusted ' if fitted.controls else ''}{subject} is estimated at {number(treated)} "
         f"with {high}, and at {number(untreated)} with {low}."
     )
 
@@ -179,7 +208,15 @@ def _contrasts(result: Estimate) -> Table:
         ]
         for c in result.contrasts
     ]
-    return Table(["level", "contrast", "(SE)", f"{100 * (1 - result.alpha):g}% interval"], rows)
+    return Table(
+        [
+            "level",
+            "contrast" if result.scale == "difference" else result.measure,
+            "(SE)",
+            f"{100 * (1 - result.alpha):g}% interval",
+        ],
+        rows,
+    )
 
 
 def _row(side: AdjustedFit) -> list[str]:
@@ -219,7 +256,8 @@ def _flexible(result: Estimate) -> list[str]:
         is_withheld = reason and (reason.name == "not linear" or reason.is_curvature)
         if (is_withheld or is_doubtful) and fit.flexible:
             found, level = fit.flexible, f"{100 * (1 - result.alpha):g}%"
-            subject = _ON_TREATED if found.on_treated else "the average effect"
+            subject = "the effect" if result.question.qualifiers else "the average effect"
+            subject = _ON_TREATED if found.on_treated else subject
             subject = subject if fit.claim.valid else "the estimate"
             which = f" of {fit.regression.regressors[0].name}" if result.base else ""
             ends = f", with a {level} interval {span(*found.interval)}" * fit.claim.valid
@@ -249,10 +287,17 @@ def _notes(result: Estimate, suggest_bounds: bool) -> list[str]:
             f"{capital(given(controls))}, the estimate is {'an' if bound == 'upper' else 'a'} "
             f"{bound} bound. To see it, pass controls={list(controls)}."
         )
-    if result.verdict == "unidentified" and not result.question.dag.selected:
+    if result.verdict == "unidentified" and not (
+        result.question.dag.selected or result.question.is_odds
+    ):
         sentences.append("Try instruments and front_door, which look for other ways to the effect.")
     dag, is_biased = result.study.stated, result.verdict not in ("unbiased", "approximate")
-    if suggest_bounds and is_biased and (dag.sizes or dag.noisy) and not dag.selected:
+    if (
+        suggest_bounds
+        and is_biased
+        and (dag.sizes or dag.noisy - dag.misclassified)
+        and not result.question.selected
+    ):
         sentences.append(
             "This uses only the signs. bounds also uses the sizes that the DAG states."
         )
@@ -269,7 +314,13 @@ def _notes(result: Estimate, suggest_bounds: bool) -> list[str]:
 
 
 def assumptions(result: Estimate) -> str:
-    sentences = [assumption(result.question)]
+    sentences = [assumption(result.question), *dropout_note(result.study)]
+    if result.regressed[1:]:
+        sentences.append("A product of slopes also takes them to be the same for everyone.")
+    elif held := listing(result.question.required, most=5):
+        sentences.append(
+            f"If the effect varies with {held}, this is its average over the values in the data."
+        )
     if result.background:
         sentences.append(
             f"Held fixed throughout, and taken to be unaffected by the treatment: "

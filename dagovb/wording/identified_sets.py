@@ -10,7 +10,7 @@ from dagovb.graph.weight import Weight
 from dagovb.reasoning.latent_ends import latent_ends
 from dagovb.render.blocks import Answer, Block, Bullets
 from dagovb.render.phrases import MOST_NAMES, capital, given, listing, number, span
-from dagovb.wording.regression_notes import p_value, sample_notes
+from dagovb.wording.regression_notes import dropout_note, p_value, sample_notes
 
 if TYPE_CHECKING:
     from dagovb.data.sample.common_sample import Sample
@@ -296,8 +296,12 @@ def curvature_notes(model: PathModel) -> list[str]:
     ]
 
 
-def study_notes(study: Study, sample: Sample) -> str:
-    sentences = ["This assumes that effects are linear, and the same for everyone."]
+def study_notes(
+    study: Study,
+    sample: Sample,
+    form: str = "This assumes that effects are linear, and the same for everyone.",
+) -> str:
+    sentences = [form, *dropout_note(study)]
     if study.background:
         sentences.append(f"Held fixed throughout: {listing(study.background, most=MOST_NAMES)}.")
     signed = {end for edge in study.stated.all_edges if edge.weight != "?" for end in edge.ends}

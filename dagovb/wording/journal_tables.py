@@ -18,14 +18,14 @@ from dagovb.wording.identified_sets import units
 from dagovb.wording.instrumented import confidence_set
 from dagovb.wording.mediation import formula, letters_of
 from dagovb.wording.regression_notes import kind_of_errors, p_value
-from dagovb.wording.routes import name as route_name
+from dagovb.wording.routes import as_measure, name as route_name
 from dagovb.wording.several import level_name
 
 if TYPE_CHECKING:
     from dagovb.data.balance import Balance
     from dagovb.data.bounds import Bounds
     from dagovb.data.effects import Effects
-    from dagovb.data.estimate_result import Estimate, TwoStage
+    from dagovb.data.estimate_result import AdjustedFit, Estimate, TwoStage
     from dagovb.data.estimators.combination import Combined
     from dagovb.data.ladder import Ladder
     from dagovb.data.ols.regression import Regression
@@ -51,6 +51,7 @@ class _Cell(NamedTuple):
     spread: float | None = None
     p: float = math.nan
     is_widened: bool = False
+    interval: tuple[float, float] | None = None
 
 
 _Column = Mapping[str, "_Cell | str"]
@@ -82,18 +83,18 @@ class TableStyle:
                 text = re.sub(r"e([+-])0", r"e\1", f"{value:.3g}")
             return text.replace("inf", "∞").replace("nan", "none").replace("-", "−")
 
-        def lines(cell: _Cell | str) -> tuple[str, str]:
+        def lines(cell: _Cell | str) -> tuple[str, str, str]:
             if isinstance(cell, str):
-                return cell, ""
+                return cell, "", ""
             stars = "*" * sum(self.stars and cell.p < level for level in _STARS.values())
-            return fixed(
-                cell.value
-            ) + stars, "" if cell.spread is None else f"({fixed(cell.spread)})"
+            spread = "" if cell.spread is None else f"({fixed(cell.spread)})"
+            interval = f"[{', '.join(map(fixed, cell.interval))}]" if cell.interval else ""
+            return fixed(cell.value) + stars, spread, interval
 
         rows = []
         for name in dict(sorted(found, key=lambda item: isinstance(item[1], str))):
-            upper, lower = zip(*(lines(c.get(name, "")) for c in columns.values()), strict=True)
-            rows += [[self.label(name), *upper], *([["", *lower]] if any(lower) else [])]
+            upper, *below = zip(*(lines(c.get(name, "")) for c in columns.values()), strict=True)
+            rows += [[self.label(name), *upper], *(["", *line] for line in below if any(line))]
         if self.stars and not all(math.isnan(cell.p) for cell in numbers):
             note += (
                 " "
@@ -183,22 +184,18 @@ def estimate(result: Estimate, style: TableStyle) -> Table:
     groups = {v.name: [v.name] for fitted in fits for v in fitted.controls if v.name not in arms}
     columns: dict[str, dict[str, _Cell | str]] = {}
     for side in result.regressions:
-        cell = {
-            side.regression.regressors[0].name: _Cell(
-                side.estimate, side.se, side.point.p_value, side.point.is_widened
-            )
-        }
+        cell = {side.regression.regressors[0].name: _cell_of(side)}
         heading = _heading(side.verdict)
         columns[heading] = columns.get(heading, {}) | _column(side.regression, groups) | cell
     status = "The headings hold if the DAG is right."
     if result.verdict == "contradicted" or result.contradicted_sign:
         status = "The headings come from the DAG, which these estimates contradict."
-    tested = " Stars test a ratio of 1." if style.stars and result.scale == "ratio" else ""
+    tested = _of_ratios(result, style)
     tested += "" if result.base is None else f" The base level is {style.label(result.base)}."
     note = (
         f"The outcome is {style.label(fits[0].outcome.name)}, and the number is the "
-        f"{result.measure} from {estimator(result.method, groups)}. {status} "
-        f"{style.errors(result.sample)}{tested}"
+        f"{result.measure}{' among the treated' * result.study.on_treated} from "
+        f"{estimator(result.method, groups)}. {status} {style.errors(result.sample)}{tested}"
     )
     return style.build(columns, {"Observations": [f"{result.n:,}"] * len(columns)}, note)
 
@@ -235,16 +232,28 @@ def effects(result: Effects, style: TableStyle) -> Table:
         notes.append("Each column is a treatment, with the others held fixed.")
     if result.p_value is not None:
         notes.append(f"The test of equality has a p-value of {p_value(result.p_value)}.")
-    notes += ["The rows' names hold if the DAG is right.", style.errors(result.sample)]
+    notes += ["The rows' names hold if the DAG is right."]
+    notes.append(style.errors(result.sample) + _of_ratios(first, style))
     sizes = [f"{part.n:,}" for part in parts.values()]
     return style.build(columns, {"Observations": sizes}, " ".join(notes))
 
 
 def _cell(result: Estimate) -> _Cell | str:
-    if result.estimate is None:
-        return "none"
-    point = result.regressions[0].point
-    return _Cell(result.estimate, result.se, point.p_value, point.is_widened)
+    return "none" if result.estimate is None else _cell_of(result.regressions[0])
+
+
+def _cell_of(fit: AdjustedFit) -> _Cell:
+    """A ratio's error is skewed, so it comes with its interval."""
+    interval = fit.interval if fit.scale != "difference" and fit.point.has_error else None
+    return _Cell(fit.estimate, fit.se, fit.point.p_value, fit.point.is_widened, interval)
+
+
+def _of_ratios(result: Estimate, style: TableStyle) -> str:
+    if result.scale == "difference":
+        return ""
+    note = f" In brackets: {100 * (1 - result.alpha):g}% confidence intervals."
+    note += " Odds ratios are conditional on the controls." * (result.scale == "odds")
+    return note + " Stars test a ratio of 1." * style.stars
 
 
 def _heading(verdict: str) -> str:
@@ -346,8 +355,9 @@ def routes(result: Bounds, style: TableStyle) -> Table:
             column[row] = _Cell(value)
     target = result.question.target
     notes = [
-        f"{_effect(target, style)}, by each route that the DAG offers. The intervals use "
-        f"{kind_of_errors(result.sample)}, and allow for weak links."
+        f"{_effect(target, style)}{result.question.qualifiers}{as_measure(result)}, by each route "
+        "that the DAG offers. The intervals use "
+        f"{kind_of_errors(result.sample)}{', and allow for weak links' * (not result.is_binary)}."
     ]
     if result.clashing:
         notes.append("The routes contradict each other.")

@@ -119,10 +119,15 @@ def notes(roles: Classification, *, brief: bool = False) -> list[Block]:
         return lines
     if links := [f"{a} ↔ {b}" for a, b in roles.hidden_confounders]:
         lines.append(f"Back-door paths also run through the hidden causes of {listing(links)}.")
-    if question.dag.selected:
+    if question.sampled:
+        lines.append(
+            f"The roles are named for a difference. Sampling on {listing(question.sampled)} need "
+            "not bias an odds ratio."
+        )
+    if question.selected:
         lines.append(
             f"The roles are named for the whole population. Selection on "
-            f"{listing(question.dag.selected)} acts like a control that can't be dropped."
+            f"{listing(question.selected)} acts like a control that can't be dropped."
         )
     if not roles.all_colliders_found:
         lines.append("The graph is too large to try every node as a collider.")

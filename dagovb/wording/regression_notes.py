@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from dagovb.data.ols.regression import Regression
     from dagovb.data.sample.common_sample import Sample
     from dagovb.data.sample.inference import PointEstimate
+    from dagovb.data.study import Study
 
 
 def sample_notes(
@@ -27,6 +28,23 @@ def sample_notes(
     basics = [f"{count(sample.n, 'row')}{weights}; {kind_of_errors(sample)}.", *_dropped(sample)]
     notes = [*_how_read(sample), *_how_fitted(sample, list(regressions)), *_widened(with_intervals)]
     return [" ".join(sentences) for sentences in (basics, notes) if sentences]
+
+
+def dropout_note(study: Study) -> list[str]:
+    if (dropout := study.dropout) is None:
+        return []
+    stay, nodes = f"{int(dropout.stay.sum()):,}", listing(dropout.selected)
+    if dropout.everyone is None:
+        return [
+            f"Only the {stay} rows selected on {nodes} are used. They are not weighted, since what "
+            "is recorded for everyone does not explain who is selected."
+        ]
+    return [
+        f"The {stay} rows selected on {nodes} are weighted to stand for all "
+        f"{dropout.everyone.n:,}. "
+        f"That takes the chance of selection to be logistic in {listing(dropout.recorded)}"
+        f"{' and the background' * bool(study.background)}."
+    ]
 
 
 def kind_of_errors(sample: Sample) -> str:

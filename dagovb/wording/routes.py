@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import math
 from typing import TYPE_CHECKING
 
 from dagovb.data.structural.whole_units import unrelated_to_controls
 from dagovb.reasoning.target import on_paths
 from dagovb.render.blocks import Answer, Block, Bullets, Table
 from dagovb.render.phrases import capital, given, listing, number, span
-from dagovb.wording import identified_sets
+from dagovb.wording import bias_analysis, identified_sets
+from dagovb.wording.assumptions import assumption, conditional_odds
 from dagovb.wording.regression_notes import sample_notes
 
 if TYPE_CHECKING:
@@ -30,6 +32,7 @@ def bounds(result: Bounds) -> list[Block]:
     if reasons := _reasons(result):
         blocks += [f"What {'each' if result.routes[1:] else 'this'} rests on:", Bullets(reasons)]
     notes = [_wanted(result.wanted, result) if result.wanted else "", _assumptions(result)]
+    notes.insert(0, bias_analysis.yardstick(result.unadjusted))
     return [*blocks, *filter(None, notes), *sample_notes(result.sample)]
 
 
@@ -38,25 +41,39 @@ def paragraph(result: Bounds) -> str:
         return result.whole_dag.paragraph
     routes = [route for route in result.routes if not route.rejected]
     method = (
-        f"We assessed {result.question} in {result.n:,} observations, by "
+        f"We assessed {subject(result)} in {result.n:,} observations, by "
         f"{'each' if result.routes[1:] else 'the'} route that the DAG offers."
     )
     others = [
         _alone(route, result) for route in routes if route is not result.route or result.clashing
     ]
-    sentences = [method, *_findings(result), *others, *_reasons(result), _assumptions(result)]
+    sentences = [method, *_findings(result), *others, *_reasons(result)]
+    sentences += bias_analysis.yardstick(result.unadjusted), _assumptions(result)
     sentences += sample_notes(result.sample)[:1]
     return " ".join(filter(None, sentences))
 
 
 def _alone(route: Route, result: Bounds) -> str:
-    interval = f"with {_level(result)} confidence it is {span(*route.interval)}"
+    interval = f"with {_level(result)} confidence it is {_span(route, *route.interval)}"
     estimate = (
         f"the effect is {_estimate(route)}, and "
         if route.has_estimate
         else "the effect has no estimate, and "
     )
     return f"By {name(route)}, {estimate}{interval}."
+
+
+def subject(result: Bounds) -> str:
+    return f"{result.question}{as_measure(result)}"
+
+
+def as_measure(result: Bounds) -> str:
+    """A difference goes without saying, unless it is of risks. The question names odds itself."""
+    question = result.question
+    is_risk = question.dag.binary >= {question.treatment, question.outcome}
+    if result.scale == "ratio":
+        return " as a risk ratio" if is_risk else " as a ratio of means"
+    return " as a risk difference" * (is_risk and result.scale == "difference" and result.is_binary)
 
 
 def route(found: Route) -> list[Block]:
@@ -74,15 +91,20 @@ def name(route: Route) -> str:
     return {
         "controls": "the controls",
         "benchmark": f"a confounder up to {route.multiple or 1:g}× {nodes}",
-        "sizes": "the stated sizes"
-        if route.fit and _has_sizes(route)
-        else "the hidden causes' signs",
+        "sizes": _statements(route),
         "instrument": f"the instrument{'s' * several} {nodes}",
         "proxies": f"the proxy {''.join(route.via[:1])}, with {listing(route.via[1:], most=3)}",
         "front door": f"the front door {nodes}",
         "whole DAG": "the whole DAG",
         "signs": "the signs on the open paths",
     }[route.kind]
+
+
+def _statements(route: Route) -> str:
+    if found := route.biases:
+        kinds = ["odds ratios"] * bool(found.confounder) + ["error rates"] * bool(found.rates)
+        return f"the stated {listing(kinds)}"
+    return "the stated sizes" if route.fit and _has_sizes(route) else "the hidden causes' signs"
 
 
 def _has_sizes(route: Route) -> bool:
@@ -92,14 +114,17 @@ def _has_sizes(route: Route) -> bool:
 
 
 def _findings(result: Bounds) -> list[str]:
-    effect, leader = str(result.question), result.route
-    confidence = f"With {_level(result)} confidence, the effect is {span(*result.interval)}."
+    effect, leader = subject(result), result.route
+    confidence = (
+        f"With {_level(result)} confidence, the effect is {_span(result, *result.interval)}."
+    )
     if result.clashing:
         lower, higher = map(name, result.clashing)
         return [
             f"The routes to {effect} disagree: {lower} can't be reconciled with {higher}, so the "
             "data contradict an assumption of one of them.",
-            f"If any route is right, the {_level(result)} interval is {span(*result.interval)}.",
+            f"If any route is right, the {_level(result)} interval is "
+            f"{_span(result, *result.interval)}.",
         ]
     if result.contradicted:
         rejected = listing(name(route) for route in result.routes if route.rejected)
@@ -108,8 +133,10 @@ def _findings(result: Bounds) -> list[str]:
         if result.is_point:
             return [f"{capital(effect)} is estimated at {number(result.lower)}, with no interval."]
         cause = ": its routes are too weak in these data" if result.routes else ""
+        if any(route.biases for route in result.routes):
+            cause = ", within what is stated"
         if not result.question.carriers:
-            cause = ", which in the DAG has no causal path and so is 0"
+            cause = f", which in the DAG has no causal path and so is {result.null}"
         return [f"The data put no bound on {effect}{cause}."]
     if result.is_reportable:
         verb = "is estimated at" if result.is_point else "is"
@@ -118,7 +145,7 @@ def _findings(result: Bounds) -> list[str]:
             if result.is_point
             else (result.lower, result.upper)
         )
-        answer = f"{capital(effect)} {verb} {span(*ends)}. {confidence}"
+        answer = f"{capital(effect)} {verb} {_span(result, *ends)}. {confidence}"
     else:
         answer = f"The data give no estimate of {effect}, but they limit it. {confidence}"
     if result.opposed is not None:
@@ -138,14 +165,21 @@ def _findings(result: Bounds) -> list[str]:
 def _cells(route: Route) -> list[str]:
     if route.rejected:
         return ["rejected", ""]
-    return [_estimate(route).removeprefix("from "), span(*route.interval).removeprefix("from ")]
+    return [
+        _estimate(route).removeprefix("from "),
+        _span(route, *route.interval).removeprefix("from "),
+    ]
 
 
 def _estimate(route: Route) -> str:
     if not route.has_estimate:
         return "no estimate"
     is_point = route.fit and route.fit.is_point
-    return number((route.lower + route.upper) / 2) if is_point else span(route.lower, route.upper)
+    return (
+        number((route.lower + route.upper) / 2)
+        if is_point
+        else _span(route, route.lower, route.upper)
+    )
 
 
 def _reasons(result: Bounds) -> list[str]:
@@ -163,7 +197,9 @@ def _reasons(result: Bounds) -> list[str]:
 def _rejection(route: Route) -> str:
     start = f"The route by {name(route)} is rejected: {route.rejected}"
     if route.fit is None:
-        return f"{start}."
+        return " ".join(
+            [f"{start}.", *(bias_analysis.ruled_out(route.biases) if route.biases else ())]
+        )
     limits = listing(map(identified_sets.limit, route.fit.pressed))
     fault = f" They go against the statement that {limits}." if limits else ""
     return f"{start} ({identified_sets.fit_test(route.fit.test)}).{fault}"
@@ -174,11 +210,13 @@ def _rests_on(route: Route, result: Bounds) -> str:
     x, y, controls = question.treatment, question.outcome, given(route.controls)
     same_kind = (other for other in result.routes if other.kind == route.kind)
     every = sorted({node for other in same_kind for node in other.via})
+    if route.biases:
+        return " ".join(bias_analysis.assumptions(route, route.biases)) + _signs(route)
     match route.kind:
         case "controls" if route.pieces > 1:
             return (
-                f"This combines {route.pieces} regressions, which estimate shows. Nothing "
-                "unmeasured may confound any of them, and no causal path may be missing."
+                f"This combines {route.pieces} regressions. Nothing unmeasured "
+                "may confound any of them, and no causal path may be missing."
             )
         case "controls":
             return (
@@ -260,7 +298,12 @@ def _wanted(found: Wanted, result: Bounds) -> str:
     sentences = []
     if found.signs and not result.route:
         sentences.append(f"A sign ([+] or [-]) on {edges(found.signs)} could bound it on one side.")
-    if found.sizes:
+    if found.sizes and result.is_binary:
+        sentences.append(
+            f"If {found.sizes[0][0]} is binary, an odds ratio such as [or=1.5..3] on "
+            f"{edges(found.sizes)} could bound it on both sides."
+        )
+    elif found.sizes:
         sentences.append(
             f"A size, such as [std=0.1..0.3], on {edges(found.sizes)} could bound it on both."
         )
@@ -272,6 +315,11 @@ def _wanted(found: Wanted, result: Bounds) -> str:
 
 
 def _assumptions(result: Bounds) -> str:
+    if result.is_binary:
+        controls = result.route.controls if result.route else ()
+        odds = conditional_odds(result.question, [*controls, *result.study.background])
+        form = " ".join([*odds, assumption(result.question)])
+        return identified_sets.study_notes(result.study, result.sample, form)
     is_standardised = result.sample.published and result.study.has_unit_variances
     units = " The table's variances are 1, so effects are in standard deviations."
     return identified_sets.study_notes(result.study, result.sample) + units * bool(is_standardised)
@@ -279,3 +327,8 @@ def _assumptions(result: Bounds) -> str:
 
 def _level(result: Bounds) -> str:
     return f"{100 * (1 - result.alpha):g}%"
+
+
+def _span(owner: Bounds | Route, low: float, high: float) -> str:
+    """A ratio's lower end of 0 is open."""
+    return span(-math.inf if low == owner.floor else low, high)

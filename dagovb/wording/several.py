@@ -75,6 +75,12 @@ def _moderation(result: Effects) -> str:
     if result.p_value is None:
         return f"{title(result)}:"
     test = f"with {result.moderator} (p-value: {p_value(result.p_value)})"
+    if result.is_curved:
+        x = result.first.question.treatment
+        test += (
+            f", at any one value of {x}. Its effect is curved, so the slopes below also differ "
+            f"wherever the levels differ in {x}"
+        )
     if result.p_value < result.first.alpha:
         return f"{capital(subject)} varies {test}."
     return f"The data do not show that {subject} varies {test}."

@@ -77,6 +77,13 @@ def _answer(result: Verification) -> str:
         claim = f"the exact bias of {number(prediction.value, signed=True)}"
     elif result.among_selected:
         claim = f"the prediction of no bias for {effect_among_the_selected(prediction.question)}"
+    elif (
+        prediction.toward_zero
+        and not prediction.is_linear
+        and "?" not in result.expected
+        and not prediction.bound
+    ):
+        claim = "the prediction of a bias toward the null"
     elif "?" in result.expected:
         return "Inconclusive: no direction is predicted, so there is nothing to test."
     elif len(set(result.expected)) > 1:
@@ -96,6 +103,7 @@ def _answer(result: Verification) -> str:
         claim += ", where each unstated noise_sd is 1"
     is_weighted = prediction.method != "ols" and prediction.controls
     fits = f"{prediction.method.upper()} estimates" if is_weighted else "regressions"
+    fits = "logistic regressions" if prediction.question.is_odds else fits
     return {
         "confirmed": f"Confirmed: {fits} on simulated data agree with {claim}.",
         "contradicted": f"Contradicted: {fits} on simulated data go against {claim}.",
@@ -120,6 +128,8 @@ def _interval(trial: Trial) -> str:
 
 def _notes(result: Verification) -> list[str]:
     notes = ["The true effects are those among the selected."] if result.among_selected else []
+    if result.prediction.question.is_odds:
+        notes.append("The numbers are logarithms of odds ratios.")
     if result.takes_default_noise:
         notes.append(direction.unstated_noises(result.prediction))
     if any(trial.observed == "0" for trial in result.trials):

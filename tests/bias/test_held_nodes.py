@@ -227,7 +227,7 @@ def test_simulation_bears_out_the_verdict(more, options, sign):
         ("m [kind=binary]", {"through": "m"}, "not linear, since m"),
         ("y [kind=binary]", {"effect": "indirect"}, "not linear, since y"),
         ("", {"through": "w"}, "'w' lies on no causal path"),
-        ("m [latent]", {"effect": "indirect"}, "No mediator is measured"),
+        ("m [latent]", {"effect": "indirect"}, "what is not measured"),
         ("m [latent]", {"held": "m"}, "'m' is latent"),
         ("", {"held": "y"}, "'y' is the treatment or the outcome"),
         ("", {"held": "w", "through": "m"}, "Ask for one effect"),

@@ -158,3 +158,37 @@ def test_the_command_line_takes_them(command, options, wage2, tmp_path, capsys):
     assert main([command, str(graph), "--data", str(path), *flags, *table]) == 0
     found = getattr(dv, command)(dv.parse(WAGES), data=data, **options)
     assert capsys.readouterr().out.split() == str(found).split()
+
+
+def test_slopes_that_vary_together_cost_the_verdict():
+    s, x, noise, more = np.random.default_rng(0).normal(size=(4, 5000))
+    s, x = 1 * (s > 0), 1 * (x > 0)
+    data = pd.DataFrame({"z": s, "x": x, "m": x * s + noise, "y": (x * s + noise) * (1 - s) + more})
+    assert dv.estimate(MEDIATION, data, through="m").withheld == "not linear"
+
+
+def test_one_curve_for_everyone_is_not_called_moderation():
+    w, noise, more = np.random.default_rng(0).normal(size=(3, 5000))
+    x, dag = w + noise, dv.parse(ENDS + "w -> {x y}  x -> y")
+    data = pd.DataFrame({"w": w, "x": x, "y": x + 0.5 * x**2 + w + more})
+    found = dv.estimate(dag, data, by="w")
+    assert found.p_value > 0.05
+    assert "curved" in str(found)
+    assert dv.estimate(dag, data.assign(y=data.y + 0.3 * x * w), by="w").p_value < 0.001
+
+
+def test_several_treatments_may_each_have_labels():
+    text = (
+        "{a b} [exposure, kind=binary]  y [outcome]  u [latent]  a -> {l b y} [1]  l -> {b y} [1]  "
+    )
+    model = dv.parse(text + "b -> y [1]  u -> {l y} [1]")
+    data = dv.simulate(model, 2000)
+    labelled = data.assign(a=np.where(data.a, "drug", "placebo"), b=np.where(data.b, "high", "low"))
+    found = dv.estimate(model, labelled, treated={"a": "drug", "b": "high"}).to_frame()
+    assert list(found.estimate) == pytest.approx(list(dv.estimate(model, data).to_frame().estimate))
+
+
+def test_bounds_reach_the_effect_through_a_latent_mediator():
+    model = dv.parse(ENDS + "m [latent]  x -> {m y} [0.5]  m -> y [0.6]  m -> {a b c} [1]")
+    found = dv.bounds(model.with_weights(lambda _: "?"), dv.simulate(model, 20_000), through="m")
+    assert (found.lower, found.upper) == pytest.approx((0.3, 0.3), abs=0.02)

@@ -22,9 +22,8 @@ from dagovb.data.ols.regression import Regression, Specification, regress, regre
 from dagovb.data.sample.common_sample import Sample
 from dagovb.data.sample.inference import Derived, PointEstimate
 from dagovb.data.sample.variables import Variable
-from dagovb.data.weighting.contrast import Scale, contrast
+from dagovb.data.weighting.contrast import Estimator
 from dagovb.errors import DagovbError
-from dagovb.reasoning.adjustment import Method
 
 FEWEST_TO_CHECK = 40
 _SLIGHT = 1e-6
@@ -52,8 +51,7 @@ class FlexibleFit:
     terms: tuple[Term, ...]
     on_treated: bool
     reweighted: str
-    method: Method
-    scale: Scale
+    estimator: Estimator
 
     @classmethod
     def of(
@@ -62,18 +60,17 @@ class FlexibleFit:
         checked: PointEstimate,
         arms: Sequence[Variable],
         codes: Mapping[Variable, Variable],
-        method: Method,
-        scale: Scale,
+        estimator: Estimator,
     ) -> "FlexibleFit | None":
         """`arms` are the treatment's columns. None if the lines can't be freed, or need not be."""
         sample, treatment = linear.sample, linear.regressors[0]
         if sample.n < FEWEST_TO_CHECK or sample.published or not linear.has_error:
             return None
         controls = [v for v in linear.controls if v not in arms]
-        is_plain = method == "ols" and scale == "difference"
+        is_plain = estimator.is_plain
         # Dummies or products can determine the treatment, so there are leaner fits to fall back on.
         for coded, is_uneven in dict.fromkeys(
-            product([bool(codes), False], [method == "ols", False])
+            product([bool(codes), False], [estimator.method == "ols", False])
         ):
             used = codes if coded else {}
             kept, levels = (
@@ -113,7 +110,7 @@ class FlexibleFit:
                     [*kept, *others, *(t.variable for t in terms)],
                 )
                 found = cls(
-                    linear, checked, regression, tuple(terms), on_treated, reweighted, method, scale
+                    linear, checked, regression, tuple(terms), on_treated, reweighted, estimator
                 )
                 if (regression if is_plain else found.point).has_error:
                     return found
@@ -121,14 +118,14 @@ class FlexibleFit:
 
     @property
     def estimate(self) -> float:
-        return (self.regression if self._is_plain else self.point).estimate
+        return (self.regression if self.estimator.is_plain else self.point).estimate
 
     @cached_property
     def point(self) -> PointEstimate:
         """The flexible estimate. An average of uneven effects also varies with who is sampled."""
         fit, sample = self.regression, self.linear.sample
-        if not self._is_plain:
-            return contrast(fit, self.method, self.scale)
+        if not self.estimator.is_plain:
+            return self.estimator.point(fit)
         influence = fit.scores()
         weights = 1 if sample.row_weights is None else sample.row_weights
         for term in self.terms:
@@ -147,7 +144,7 @@ class FlexibleFit:
         their difference uses the linear fit's residuals, which high leverage has not shrunk.
         """
         linear, flexible = self.linear, self.regression
-        if not self._is_plain:
+        if not self.estimator.is_plain:
             return self.checked - self.point
         weights = linear.outcome_weights() - flexible.outcome_weights()
         influence = weights * linear.residuals().to_numpy()
@@ -173,10 +170,6 @@ class FlexibleFit:
             kinds.append(self.reweighted)
             fits.append(regress(linear.sample, fit.outcome, fit.treatment, fit.controls))
         return kinds[int(np.argmin([abs(other.estimate - linear.estimate) for other in fits]))]
-
-    @property
-    def _is_plain(self) -> bool:
-        return self.method == "ols" and self.scale == "difference"
 
 
 def _reweighted(

@@ -16,15 +16,14 @@ from dagovb.data.ols.two_stage import InstrumentRatio, two_stage
 from dagovb.data.sample.column_values import Array
 from dagovb.data.sample.inference import PointEstimate
 from dagovb.data.sample.variables import Variable
-from dagovb.data.weighting.contrast import Scale, arms_overlap, contrast
+from dagovb.data.weighting.contrast import Estimator, arms_overlap
 from dagovb.errors import DagovbError
-from dagovb.reasoning.adjustment import Method, Reason
+from dagovb.reasoning.adjustment import Reason
 from dagovb.reasoning.claim import Claim
 from dagovb.render.phrases import number
 
-_CLEAR, _MATERIAL = 3, 0.2  # standard errors of the gap, and a share of the flexible estimate
+_CLEAR, MATERIAL = 3, 0.2  # standard errors of the gap, and a share of the flexible estimate
 _DOUBTFUL = 2.5
-_CLEAR_P = 0.001
 _SCREENED_SHARE, _FEWEST_SCREENED = 0.05, 2500
 _FEWEST_IN_AN_ARM, _MOST_INFLUENTIAL = 250, 50
 _MOST_FOR_OVERLAP = 50_000  # rows; with more, the subsample will do
@@ -42,21 +41,18 @@ class Linearity:
     point: PointEstimate
     arms: Sequence[Variable]
     codes: Mapping[Variable, Variable]
-    method: Method
-    scale: Scale
+    estimator: Estimator
 
     @cached_property
     def flexible(self) -> FlexibleFit | None:
-        return FlexibleFit.of(
-            self.linear, self.point, self.arms, self.codes, self.method, self.scale
-        )
+        return FlexibleFit.of(self.linear, self.point, self.arms, self.codes, self.estimator)
 
     @cached_property
     def gap(self) -> float:
         """The linear estimate less the flexible one if that is clear and material, and else 0."""
         if not self._needs_all_rows:
             return 0.0
-        apart = self._standard_errors_apart(_MATERIAL, self.point.se)
+        apart = self._standard_errors_apart(MATERIAL, self.point.se)
         is_clear = apart > _CLEAR or (apart > 0 and self._is_bad_extrapolation)
         return self.flexible.gap.estimate if self.flexible and is_clear else 0.0
 
@@ -65,7 +61,7 @@ class Linearity:
         """Whether the gap is material and significant, though too uncertain to cost the verdict."""
         return (
             self._needs_all_rows
-            and self._standard_errors_apart(_MATERIAL, self.point.se) > _DOUBTFUL
+            and self._standard_errors_apart(MATERIAL, self.point.se) > _DOUBTFUL
         )
 
     @property
@@ -73,7 +69,7 @@ class Linearity:
         """Whether the gap is small, even with two of its standard errors added."""
         if (fit := self.flexible) is None or fit.on_treated or self.lacks_overlap:
             return False
-        tolerance = max(self.point.se, _MATERIAL / 2 * abs(fit.estimate))
+        tolerance = max(self.point.se, MATERIAL / 2 * abs(fit.estimate))
         return abs(fit.gap.estimate) + 2 * fit.gap.se <= tolerance
 
     @cached_property
@@ -87,7 +83,9 @@ class Linearity:
         is_binary = len(self.arms) == 1 and linear.regressors[0].is_binary
         has_effects = any(control.width > MOST_LEVELS for control in linear.controls)
         has_effects |= has_unmatched_levels(linear.regressors[0], linear.controls)
-        is_adjusted = self.method == "ols" and is_binary and linear.controls and not has_effects
+        is_adjusted = (
+            self.estimator.method == "ols" and is_binary and linear.controls and not has_effects
+        )
         return bool(is_adjusted) and not arms_overlap(linear)
 
     @property
@@ -112,9 +110,7 @@ class Linearity:
 
     @cached_property
     def _needs_all_rows(self) -> bool:
-        return (
-            not self._screen or self._screen._standard_errors_apart(_MATERIAL / 2, 0) > _CLEAR / 2
-        )
+        return not self._screen or self._screen._standard_errors_apart(MATERIAL / 2, 0) > _CLEAR / 2
 
     @cached_property
     def _screen(self) -> "Linearity | None":
@@ -126,7 +122,7 @@ class Linearity:
         outcome, treatment, *controls = kept.values()
         try:
             smaller = regress(linear.sample.on(rows), outcome, treatment, controls)
-            point = smaller if self.point is linear else contrast(smaller, self.method, self.scale)
+            point = self.estimator.point(smaller)
         except DagovbError:
             return None
         codes = {kept[control]: coded.on(rows) for control, coded in self.codes.items()}
@@ -178,30 +174,6 @@ def curved_controls(ratio: InstrumentRatio, controls: Sequence[Variable]) -> Rea
     return _moved(ratio, flexible, "curved effects of the controls")
 
 
-def uneven_mediation(onward: Regression, treatment: Variable) -> Reason | None:
-    """Why no product gives the effect, if a mediator's `onward` effect varies with the treatment.
-
-    The slopes are compared one standard deviation either side of the treatment's mean.
-    """
-    sample, mediator = onward.sample, onward.regressors[0]
-    if treatment.width != 1 or sample.n < FEWEST_TO_CHECK or sample.published:
-        return None
-    values = sample.centred(Variable(treatment.name, treatment.values))
-    product = Variable("product", values / values.std() * sample.centred(mediator))
-    try:
-        fit = regress(sample, onward.outcome, product, onward.regressors)
-    except DagovbError:
-        return None
-    if not fit.p_value < _CLEAR_P or abs(fit.estimate) <= _MATERIAL * abs(onward.estimate):
-        return None
-    low, high = (number(fit.slopes(mediator)[0] + way * fit.estimate, 3) for way in (-1, 1))
-    return Reason(
-        "not linear",
-        f"The data are not linear: the slope on {mediator.name} is {low} where {treatment.name} is "
-        f"low, and {high} where it is high. So no one product of slopes is the effect.",
-    )
-
-
 def uneven_moderation(linear: Regression, curves: Sequence[Variable]) -> Reason | None:
     """Why an effect at one value of a moderator can't be trusted, if it moves with the `curves`."""
     sample = linear.sample
@@ -216,7 +188,7 @@ def uneven_moderation(linear: Regression, curves: Sequence[Variable]) -> Reason 
 
 def _moved(linear: PointEstimate, flexible: PointEstimate, freedom: str) -> Reason | None:
     gap = abs(linear.estimate - flexible.estimate)
-    if gap <= max(_MATERIAL * abs(flexible.estimate), linear.se):
+    if gap <= max(MATERIAL * abs(flexible.estimate), linear.se):
         return None
     if not abs((linear - flexible).t) > _CLEAR:
         return None

@@ -9,13 +9,13 @@ import pandas as pd
 from dagovb.bias.indirect import IndirectPrediction
 from dagovb.bias.prediction import Prediction
 from dagovb.bias.verdict import Verdict
-from dagovb.data.checks.linearity import uneven_mediation
+from dagovb.data.checks.products import uneven_mediation, uneven_slopes
 from dagovb.data.estimate_result import AdjustedFit, Estimate
 from dagovb.data.estimators.adjustment import by_adjustment
 from dagovb.data.matching.control_choice import Chooser, ControlChoice, Controls
+from dagovb.data.sample.inference import PointEstimate
 from dagovb.data.sample.polynomial_estimate import PolynomialEstimate
 from dagovb.data.study import Study
-from dagovb.data.weighting.contrast import Scale
 from dagovb.errors import DagovbError
 from dagovb.reasoning.adjustment import Reason, as_method
 from dagovb.reasoning.claim import Claim
@@ -51,7 +51,7 @@ class Combined(Estimate):
     @property
     def objection(self) -> Reason | None:
         """What the rows have against straight lines, whether or not the controls are valid."""
-        reason = _objection(self.study, self.pieces)
+        reason = _objection(self.study, self.pieces, self.regressions[0].point)
         return reason if reason and reason.name != "unordered" else None
 
     def to_frame(self) -> pd.DataFrame:
@@ -69,14 +69,16 @@ class Combined(Estimate):
         ]
 
 
-def by_regressions(study: Study, scale: Scale = "difference", base: object = None) -> Estimate:
+def by_regressions(study: Study, base: object = None) -> Estimate:
     """By one regression if that will do, and else by several if they give the effect."""
     study.ends()
-    question, is_plain = study.question, scale == "difference" and base is None
+    question, is_plain = study.question, study.scale == "difference" and base is None
+    is_plain &= not study.on_treated
     if question.target.through:
         if not is_plain:
             raise DagovbError(
-                "An indirect effect is a product of slopes. Leave out scale= and base=."
+                "An indirect effect is a product of slopes. Leave out scale=, base= and "
+                "population=."
             )
         return indirect(study)
     is_free = study.controls is None and is_plain and study.asked_method in (None, "ols")
@@ -87,7 +89,7 @@ def by_regressions(study: Study, scale: Scale = "difference", base: object = Non
                 question, usable - question.vectors.intersection(question.held)
             ):
                 return _with_own_controls(study, combination, usable)
-    return by_adjustment(study, scale, base)
+    return by_adjustment(study, base)
 
 
 def _usable(study: Study) -> list[Set[str]]:
@@ -159,7 +161,7 @@ def _combined(
     if (
         bias.claim.verdict != "biased"
         and not bias.withheld
-        and (reason := _objection(study, pieces))
+        and (reason := _objection(study, pieces, point))
     ):
         bias = bias.withdrawn(reason)
     fit = AdjustedFit(bias.claim, bias, point, fits[-1].regression, study.alpha)
@@ -169,7 +171,9 @@ def _combined(
     return Combined(study, sample, choice, (fit,), "ols", combination=combination, pieces=pieces)
 
 
-def _objection(study: Study, pieces: Mapping[Target, Estimate]) -> Reason | None:
+def _objection(
+    study: Study, pieces: Mapping[Target, Estimate], point: PointEstimate
+) -> Reason | None:
     """What the rows have against a piece, or against multiplying them."""
     for target, piece in pieces.items():
         fit = piece.regressions[0]
@@ -179,4 +183,7 @@ def _objection(study: Study, pieces: Mapping[Target, Estimate]) -> Reason | None
             treatment = piece.sample.variables.get(study.ends()[0])
             if treatment and (reason := uneven_mediation(fit.regression, treatment)):
                 return reason
-    return None
+    assert isinstance(point, PolynomialEstimate)
+    earlier = study.nodes.terms.keys() - study.question.descendants
+    fits = [piece.regressions[0].regression for piece in pieces.values()]
+    return uneven_slopes(point, fits, {*study.terms(earlier), *study.background})

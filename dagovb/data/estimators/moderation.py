@@ -7,32 +7,34 @@ control's uneven effect would otherwise pass for the treatment's (Blackwell and 
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import product
 from typing import Any
 
 import numpy as np
 
 from dagovb import limits
 from dagovb.bias.step import best_available
-from dagovb.data.checks.flexible_terms import shapes
+from dagovb.data.checks.flexible_terms import curve, shapes
 from dagovb.data.checks.levels import MOST_LEVELS
 from dagovb.data.checks.linearity import uneven_moderation
+from dagovb.data.checks.products import CLEAR_P
 from dagovb.data.effects import Effects
 from dagovb.data.estimate_result import AdjustedFit, Estimate
 from dagovb.data.estimators.adjustment import by_adjustment
 from dagovb.data.matching.control_choice import Controls
+from dagovb.data.ols.joint_test import joint_test
 from dagovb.data.ols.regression import regress
 from dagovb.data.sample.column_values import Array
 from dagovb.data.sample.common_sample import Sample
 from dagovb.data.sample.inference import correlations
 from dagovb.data.sample.variables import Variable, as_treatment, weighted_mean
 from dagovb.data.study import Study, Subgroup
-from dagovb.data.weighting.contrast import Scale
 from dagovb.errors import DagovbError
 from dagovb.reasoning.separators import is_valid, minimal_set
 from dagovb.reasoning.target import refuse_to_fix
 
 
-def by_moderator(study: Study, moderator: str, scale: Scale, base: object) -> Effects:
+def by_moderator(study: Study, moderator: str, base: object) -> Effects:
     question = study.question
     if len(named := question.dag.known(moderator, "moderator")) != 1:
         raise DagovbError("Give by= the name of one node.")
@@ -49,17 +51,23 @@ def by_moderator(study: Study, moderator: str, scale: Scale, base: object) -> Ef
     variable = sample[study.nodes.require([moderator])[0]]
     if variable.is_constant:
         raise DagovbError(f"The moderator {moderator!r} has one value. Leave out by=.")
-    if variable.levels is None and not variable.is_binary:
-        if scale != "difference" or study.asked_method not in (None, "ols"):
+    if is_continuous := variable.levels is None and not variable.is_binary:
+        if (
+            study.scale != "difference"
+            or study.on_treated
+            or study.asked_method not in (None, "ols")
+        ):
             raise DagovbError(
                 f"A continuous moderator takes least squares and a difference. Cut {moderator!r} "
-                "into groups, or leave out scale= and method=."
+                "into groups, or leave out scale=, method= and population=."
             )
         parts = dict(_at_three_values(study, sample, variable))
-        lowest, _, highest = parts.values()
-        return Effects(parts, moderator, sample, _p_of_equality(sample, [lowest, highest]), True)
-    parts = dict(_in_each_group(study, sample, moderator, variable, scale))
-    return Effects(parts, moderator, sample, _p_of_equality(sample, list(parts.values())))
+    else:
+        parts = dict(_in_each_group(study, sample, moderator, variable))
+    compared = list(parts.values())[:: 2 if is_continuous else 1]  # the middle adds nothing
+    at_one_dose = _p_at_one_dose(study, sample, variable)
+    p_value = _p_of_equality(sample, compared) if at_one_dose is None else at_one_dose
+    return Effects(parts, moderator, sample, p_value, is_continuous, at_one_dose is not None)
 
 
 def _controls_with(study: Study, moderator: str) -> Controls:
@@ -87,7 +95,7 @@ def _controls_with(study: Study, moderator: str) -> Controls:
 
 
 def _in_each_group(
-    study: Study, sample: Sample, node: str, variable: Variable, scale: Scale
+    study: Study, sample: Sample, node: str, variable: Variable
 ) -> Iterator[tuple[Any, Estimate]]:
     codes = np.unique(variable.values)
     limits.refuse_above(
@@ -99,7 +107,7 @@ def _in_each_group(
         group = replace(study, subgroup=Subgroup(node, rows))
         try:
             as_treatment(group.sample_of(())[study.ends()[0]], None)
-            yield label, by_adjustment(group, scale)
+            yield label, by_adjustment(group)
         except DagovbError as error:
             raise DagovbError(
                 f"Where {node} is {label!r}, there is no estimate. {error}"
@@ -116,8 +124,7 @@ def _at_three_values(
     controls = [sample[term] for term in (*study.terms(named), *study.background)]
     x, w = sample.centred(sample[treatment]), sample.centred(moderator)
     mean, sd = weighted_mean(moderator.values, sample.row_weights)[0], _sd(sample, w)
-    small = (dummy for v in controls if v.width <= MOST_LEVELS for dummy in v.dummies())
-    products = [Variable(f"{v.name}:{moderator.name}", sample.centred(v) * w) for v in small]
+    products = _products(sample, controls, [moderator])
     curves = [term.variable for term in shapes(sample, controls)]
     for offset in -sd, 0, sd:
         slope = Variable(f"{treatment}:{moderator.name}", x * (w - offset))
@@ -132,6 +139,34 @@ def _at_three_values(
         checked = bias.withdrawn(reason) if reason else bias
         adjusted = AdjustedFit(checked.claim, checked, fit, fit, study.alpha)
         yield float(mean + offset), Estimate(study, sample, choice, (adjusted,), "ols")
+
+
+def _products(sample: Sample, controls: list[Variable], factors: list[Variable]) -> list[Variable]:
+    small = [dummy for v in controls if v.width <= MOST_LEVELS for dummy in v.dummies()]
+    pairs = product(small, factors)
+    return [Variable(f"{v.name}:{w.name}", sample.centred(v) * sample.centred(w)) for v, w in pairs]
+
+
+def _p_at_one_dose(study: Study, sample: Sample, moderator: Variable) -> float | None:
+    """If the treatment's effect is clearly curved, the test of moderation that allows for that.
+
+    Groups that get different doses then have different slopes, though they share one curve.
+    """
+    treatment, outcome = (sample[end] for end in study.ends())
+    if treatment.is_binary or study.scale != "difference" or moderator.width > MOST_LEVELS:
+        return None
+    controls = [sample[term] for term in (*study.terms(study.controls or ()), *study.background)]
+    slopes = _products(sample, [treatment], moderator.dummies())
+    bends = [Variable("square", sample.centred(treatment) ** 2)]
+    bends += (term.variable for term in curve(sample, treatment))
+    rest = [*controls, *_products(sample, controls, moderator.dummies())]
+    try:
+        fit = regress(sample, outcome, treatment, [*rest, *slopes, *bends])
+        only_square = regress(sample, outcome, bends[0], [*rest, *slopes, treatment])
+    except DagovbError:
+        return None
+    test = joint_test(fit, slopes) if only_square.p_value < CLEAR_P else None
+    return test.p_value if test else None
 
 
 def _sd(sample: Sample, centred: Array) -> float:

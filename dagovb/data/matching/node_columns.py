@@ -20,7 +20,7 @@ from dagovb.errors import DagovbError, did_you_mean
 from dagovb.graph.dag import DAG, as_dag
 from dagovb.graph.edge import Edge
 from dagovb.graph.node import NUMBERS, Names, as_names
-from dagovb.reasoning.question import Question, refuse_misclassified
+from dagovb.reasoning.question import Question, refuse_unreliable_binary
 from dagovb.reasoning.target import Target
 from dagovb.render.phrases import listing
 
@@ -122,7 +122,7 @@ class NodeColumns:
         return dag.with_nodes(kinds) if kinds else dag
 
     def question(self, target: Target, *, has_background: bool = False) -> Question:
-        refuse_misclassified(self.graph, [target.treatment, target.outcome])
+        refuse_unreliable_binary(self.graph, [target.treatment, target.outcome])
         return Question(self.graph, target, self.vectors, self.curves, has_background)
 
     def is_numeric(self, node: str) -> bool:
@@ -131,10 +131,32 @@ class NodeColumns:
 
     def rows_lost_to(self, nodes: Iterable[str]) -> int:
         """How many rows with a treatment and an outcome lack a value of one of these nodes."""
-        return int(np.count_nonzero(self._missing(nodes) & self._has_ends))
+        return int(np.count_nonzero(self.missing(nodes) & self._has_ends))
 
     def is_mostly_missing(self, node: str) -> bool:
         return 2 * self.rows_lost_to([node]) > int(self._has_ends.sum())
+
+    def selection(self) -> dict[str, Array]:
+        """For each selected node whose column has both values, the rows in which it is 1."""
+        stages = {}
+        for node in self.dag.structure.in_order(self.dag.selected & self.terms.keys()):
+            column = self._read(self.terms[node][0])
+            if not column or _distinct(present := column.values[~column.missing]) != 2:
+                continue
+            has_outcome = ~self.missing(self.dag.outcomes) & ~column.missing
+            values = set(np.unique(present).tolist())
+            staying = (
+                {1}
+                if values == {0, 1} and not column.labels
+                else set(column.values[has_outcome].tolist())
+            )
+            stages[node] = np.isin(column.values, list(staying)) & ~column.missing
+            if len(staying) != 1 or not has_outcome[stages[node]].any():
+                raise DagovbError(
+                    f"The sample is selected on {node!r}, so its column must be 1 in the rows that "
+                    "are selected and have an outcome, and 0 in the others. Recode it."
+                )
+        return stages
 
     def refuse_unselected(self, sample: Sample) -> None:
         """Raise if a selected node's column shows that the sample is not selected on it."""
@@ -277,7 +299,7 @@ class NodeColumns:
             most = max(most, size)
         return None if most < 2 or self._made_up else most == 2
 
-    def _missing(self, nodes: Iterable[str]) -> Array:
+    def missing(self, nodes: Iterable[str]) -> Array:
         missing = np.zeros(len(self._headers.data), bool)
         for column in filter(None, (self._read(t) for node in nodes for t in self.terms[node])):
             missing |= column.missing
@@ -285,7 +307,7 @@ class NodeColumns:
 
     @cached_property
     def _has_ends(self) -> Array:
-        return ~self._missing(self.terms.keys() & {*self.dag.treatments, *self.dag.outcomes})
+        return ~self.missing(self.terms.keys() & {*self.dag.treatments, *self.dag.outcomes})
 
     def _is_ordered(self, node: str) -> bool:
         kind = self._headers.column(self._parsed[self.terms[node][0]].header).dtype

@@ -10,9 +10,10 @@ import numpy as np
 
 from dagovb import limits
 from dagovb.data.checks.lagged_outcome import lagged_outcome
-from dagovb.data.estimators.adjustment import by_adjustment
+from dagovb.data.estimators.adjustment import by_adjustment, refuse_unsuited
 from dagovb.data.estimators.combination import indirect
 from dagovb.data.ols.regression import regress
+from dagovb.data.routes.binary import by_odds_benchmark, by_stated_biases
 from dagovb.data.routes.front_door import by_front_door
 from dagovb.data.routes.instruments import by_instruments
 from dagovb.data.routes.proxies import by_proxies
@@ -23,10 +24,12 @@ from dagovb.data.structural.identified_set import IdentifiedSet
 from dagovb.data.structural.path_model import refuse_selection, refuse_unusable_sizes
 from dagovb.data.study import Study
 from dagovb.errors import DagovbError
-from dagovb.reasoning.adjustment import Reason, default_method
+from dagovb.reasoning.adjustment import Reason
 from dagovb.reasoning.claim import Claim, reliable_set
 from dagovb.reasoning.latent_ends import indicators, latent_ends
-from dagovb.reasoning.question import refuse_misclassified
+from dagovb.reasoning.mediation import is_latent
+from dagovb.reasoning.question import refuse_unreliable_binary
+from dagovb.reasoning.selection import recovery
 from dagovb.reasoning.separators import minimal_set
 from dagovb.render.phrases import listing
 
@@ -52,6 +55,8 @@ def routes_of(
         _refuse_unfit_for_latent(start.study, latent[0], only != "whole DAG" or bool(benchmarks))
     else:
         start.study.ends()
+    if start.is_binary:
+        return _of_binary_variables(start, only, benchmarks, multiples)
     _refuse_unfit(start)
     rough = _allowing_for_rounding(start)
     if reason := _why_not_linear(start):
@@ -93,6 +98,64 @@ def routes_of(
     return [*found, *signs]
 
 
+def _of_binary_variables(
+    start: Start,
+    only: Kind | None,
+    benchmarks: Mapping[str, Sequence[str]],
+    multiples: Sequence[float],
+) -> list[Route]:
+    _refuse_unfit_for_binary(start)
+    question = start.question
+    has_instruments = question.scale == "difference" and not question.mismeasured
+    finders: dict[Kind, Callable[[], Iterable[Route]]] = {
+        "controls": lambda: by_controls(start),
+        "benchmark": lambda: by_odds_benchmark(start, benchmarks, multiples) if benchmarks else [],
+        "sizes": lambda: by_stated_biases(start),
+        "instrument": lambda: by_instruments(start) if has_instruments else [],
+        "signs": lambda: by_signs(start),
+    }
+    if only:
+        return _with_faint_marked(list(finders.get(only, list)()))
+    if valid := list(finders["controls"]()):
+        return [*valid, *finders["benchmark"]()]
+    kinds: list[Kind] = ["benchmark", "sizes", "instrument"]
+    found = _with_faint_marked([route for kind in kinds for route in finders[kind]()])
+    if any(route.biases and route.rejected for route in found):  # the signs rest on those rates too
+        return found
+    return [*found, *(r for r in by_signs(start) if r.rejected or _adds_an_end(r, found))]
+
+
+def _refuse_unfit_for_binary(start: Start) -> None:
+    study, question = start.study, start.question
+    refuse_unsuited(study)
+    study.refuse_labelled_ends(start.sample)
+    if question.target.through:
+        raise DagovbError(
+            "With these binary variables, an indirect effect is no product of slopes."
+        )
+    if study.published:
+        raise DagovbError("A table of covariances has no risks or odds. Give the rows themselves.")
+    if question.selected and any(map(question.graph.parents.get, question.selected)):
+        raise DagovbError(
+            f"The sample is selected on {listing(question.selected)}, so it gives no bounds for "
+            f"the population. {recovery(question)} estimate gives what still holds."
+        )
+    hidden = question.dag.latent
+    for edge in study.stated.all_edges:
+        is_hidden = edge.source in hidden or edge in study.stated.bidirected
+        if (
+            is_hidden
+            and edge.known.has_size
+            and not edge.known.odds
+            and minimal_set(start.exact_question) is None
+        ):
+            raise DagovbError(
+                f"A linear model can miss {question} here, so the size on the edge from "
+                f"{edge.source} to {edge.target} can't be used. State a sign, or for a binary "
+                "confounder an odds ratio, as in [or=1.5..3]."
+            )
+
+
 def _with_faint_marked(routes: list[Route]) -> list[Route]:
     """Of K useless instruments or proxies, one has a finite interval about K × alpha of the time.
 
@@ -109,8 +172,7 @@ def _with_faint_marked(routes: list[Route]) -> list[Route]:
 
 def _adds_an_end(route: Route, others: Sequence[Route]) -> bool:
     return any(
-        math.isfinite(route.interval[side])
-        and not any(math.isfinite(other.interval[side]) for other in others)
+        route.closed_ends[side] and not any(other.closed_ends[side] for other in others)
         for side in (0, 1)
     )
 
@@ -118,7 +180,7 @@ def _adds_an_end(route: Route, others: Sequence[Route]) -> bool:
 def _refuse_unfit(start: Start) -> None:
     study = start.study
     refuse_selection(study.stated)
-    refuse_misclassified(study.nodes.graph, start.measured)
+    refuse_unreliable_binary(study.nodes.graph, start.measured)
     study.refuse_labelled_ends(start.sample)
     refuse_unusable_sizes(study)
 
@@ -147,11 +209,6 @@ def _refuse_unfit_for_latent(study: Study, end: str, wants_other_route: bool) ->
                 f"Each indicator of {factor!r} has two values, and such items are not linear in "
                 "their factor. Add them up into two or more scores, and use those as indicators."
             )
-    if question.target.through and question.effect_varies:
-        raise DagovbError(
-            f"A binary node carries the effect, so {question} is no product of slopes. Ask for the "
-            "total effect."
-        )
     if study.options.treated is not None and question.treatment in dag.latent:
         raise DagovbError(f"{end!r} is latent, so it has no labels. Leave out treated=.")
     if not question.carriers:
@@ -180,7 +237,13 @@ def _allowing_for_rounding(start: Start) -> Start:
 
 def _why_not_linear(start: Start) -> Reason | None:
     if start.question.target.through:
-        return None if latent_ends(start.study.stated) else indirect(start.study).objection
+        if not (latent_ends(start.study.stated) or is_latent(start.study.question)):
+            return indirect(start.study).objection
+        return (
+            Reason("not linear", "A binary node carries it.")
+            if start.question.effect_varies
+            else None
+        )
     study, claim = start.study, _linear_claim(start.study)
     if claim and claim.reason:
         return claim.reason
@@ -201,11 +264,8 @@ def _linear_claim(study: Study) -> Claim | None:
     question = study.question
     usable = question.allowed - study.nodes.absent - study.set_aside
     if not latent_ends(study.stated) and minimal_set(question, allowed=usable) is not None:
-        fitted = by_adjustment(study)
-        drawn = Claim.of(question, fitted.controls or (), "ols", valid=True)
-        # Rows may show that least squares will do, but `estimate` would still not run it.
-        return drawn if drawn.reason and default_method(question) != "ols" else fitted.claim
-    exact = question.dag.with_nodes({node: {"reliability": None} for node in question.dag.noisy})
+        return by_adjustment(study).claim
+    exact = question.dag.measured_exactly(question.dag.noisy)
     question = question.asked_of(exact)
     every_node = question.graph.parents.keys() - question.forbidden - exact.selected
     if (controls := minimal_set(question, allowed=every_node)) is None:

@@ -10,12 +10,13 @@ from dagovb.data.estimate_result import Estimate
 from dagovb.data.estimators.adjustment import by_adjustment
 from dagovb.data.estimators.combination import by_regressions
 from dagovb.data.ols.regression import Regression, Specification, regress_all
-from dagovb.data.routes.route import WHOLE_LINE, Route, Span, Start, usual_interval
+from dagovb.data.routes.route import Route, Span, Start, usual_interval
 from dagovb.data.sensitivity import benchmark_bound
 from dagovb.errors import DagovbError
 from dagovb.reasoning.claim import Claim
 from dagovb.reasoning.combination import Combination
 from dagovb.reasoning.missing_arrows import MissingArrow, MissingArrows
+from dagovb.reasoning.question import Question
 from dagovb.reasoning.separators import is_valid, minimal_set
 
 _BOUNDS = ("upper bound", "lower bound", "bounded", "contradicted")
@@ -32,6 +33,8 @@ def by_controls(start: Start) -> Iterator[Route]:
     if not (found and found.verdict == "unbiased"):
         found = by_adjustment(start.study)
     fit = found.regressions[0]
+    if fit.claim.reason:
+        raise DagovbError(f"The estimate can miss {question} here. {fit.claim.reason}")
     controls, value = fit.controls, fit.estimate
     yield Route(
         "controls",
@@ -40,9 +43,10 @@ def by_controls(start: Start) -> Iterator[Route]:
         value,
         value,
         start.study.alpha,
-        partial(usual_interval, fit.point),
+        partial(_interval_of_estimate, found, start.floor),
         MissingArrows(question, controls).__iter__,
         se=fit.se,
+        floor=start.floor,
     )
 
 
@@ -76,12 +80,22 @@ def by_signs(start: Start) -> Iterator[Route]:
     study = start.study
     if (found := _tried(start, None)) is None or found.verdict not in _BOUNDS:
         return
-    lower = -math.inf if found.lower is None else found.lower
+    lower = start.floor if found.lower is None else found.lower
     upper = math.inf if found.upper is None else found.upper
     controls = tuple(sorted({node for fit in found.regressions for node in fit.controls}))
     arrows = partial(_missing_arrows, found)
-    interval_at = partial(_interval_of_estimate, found)
-    route = Route("signs", controls, controls, lower, upper, study.alpha, interval_at, arrows)
+    interval_at = partial(_interval_of_estimate, found, start.floor)
+    route = Route(
+        "signs",
+        controls,
+        controls,
+        lower,
+        upper,
+        study.alpha,
+        interval_at,
+        arrows,
+        floor=start.floor,
+    )
     is_crossed = found.verdict == "contradicted"
     yield route.rejected_for("its lower bound is above its upper one") if is_crossed else route
 
@@ -92,17 +106,7 @@ def by_benchmark(
     """Cinelli and Hazlett's (2020) bounds, on the side that the signs allow, the widest first."""
     question, study = start.question, start.study
     controls = start.earlier | start.held
-    for node in {node for group in benchmarks.values() for node in group} - controls:
-        raise DagovbError(
-            f"The benchmark {node!r} is not a measured node that comes before the treatment. Name "
-            "one that is."
-        )
-    unmeasured = (question.dag.latent | question.graph.hidden.keys()) - question.forbidden
-    if not is_valid(question, controls | unmeasured):
-        raise DagovbError(
-            "A benchmark bounds only the bias from unmeasured confounders, and here measurement "
-            "error or a path through a control adds to that. Leave out benchmark=."
-        )
+    refuse_unfit_benchmarks(question, controls, benchmarks)
     treatment, outcome = study.ends()
     sets = controls, *(controls - {*group} for group in benchmarks.values())
     wanted = (Specification(outcome, treatment, start.terms(nodes)) for nodes in sets)
@@ -114,6 +118,22 @@ def by_benchmark(
         for multiple in multiples
     ]
     return sorted(routes, key=lambda route: (route.lower - route.upper, route.via))
+
+
+def refuse_unfit_benchmarks(
+    question: Question, controls: frozenset[str], benchmarks: Mapping[str, Sequence[str]]
+) -> None:
+    for node in {node for group in benchmarks.values() for node in group} - controls:
+        raise DagovbError(
+            f"The benchmark {node!r} is not a measured node that comes before the treatment. Name "
+            "one that is."
+        )
+    unmeasured = (question.dag.latent | question.graph.hidden.keys()) - question.forbidden
+    if not is_valid(question, controls | unmeasured):
+        raise DagovbError(
+            "A benchmark bounds only the bias from unmeasured confounders, and here measurement "
+            "error or a path through a control adds to that. Leave out benchmark=."
+        )
 
 
 def _benchmarked(
@@ -147,8 +167,8 @@ def _around(ends: Span, fit: Regression, inflation: float, alpha: float) -> Span
     return ends[0] - margin, ends[1] + margin
 
 
-def _interval_of_estimate(found: Estimate, alpha: float) -> Span:
-    return replace(found, study=replace(found.study, alpha=alpha)).interval or WHOLE_LINE
+def _interval_of_estimate(found: Estimate, floor: float, alpha: float) -> Span:
+    return replace(found, study=replace(found.study, alpha=alpha)).interval or (floor, math.inf)
 
 
 def _tried(start: Start, controls: frozenset[str] | None) -> Estimate | None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
+from dagovb.data.bias_analysis.stated_biases import StatedBiases
 from dagovb.data.sample.common_sample import Sample
 from dagovb.data.sample.inference import PointEstimate
 from dagovb.data.structural.identified_set import IdentifiedSet
@@ -30,6 +31,7 @@ class Route(Result):
     numbers. One that comes from a search has its `fit`, and a benchmark has its `multiple`. One
     that `is_faint` has links so weak that its interval may be finite only by luck. `signs`
     are those at hidden nodes on which it draws. Controls may take several regressions, `pieces`.
+    One from odds ratios or error rates has its `biases`. An open lower end is at the `floor`.
     """
 
     kind: Kind
@@ -47,6 +49,8 @@ class Route(Result):
     signs: tuple[tuple[str, str, str, str], ...] = field(default=(), kw_only=True)
     is_faint: bool = field(default=False, kw_only=True)
     pieces: int = field(default=1, kw_only=True)
+    biases: StatedBiases | None = field(default=None, kw_only=True)
+    floor: float = field(default=-math.inf, kw_only=True)
 
     words = "routes:route"
     facts = ("kind", "via", "controls", "lower", "upper", "se", "interval", "rejected", "multiple")
@@ -62,12 +66,16 @@ class Route(Result):
         return tuple(self.assumptions())
 
     @property
+    def closed_ends(self) -> tuple[bool, bool]:
+        return self.interval[0] > self.floor, self.interval[1] < math.inf
+
+    @property
     def is_finite(self) -> bool:
-        return not self.is_faint and all(map(math.isfinite, self.interval))
+        return not self.is_faint and all(self.closed_ends)
 
     @property
     def is_informative(self) -> bool:
-        return not self.is_faint and any(map(math.isfinite, self.interval))
+        return not self.is_faint and any(self.closed_ends)
 
     @property
     def has_estimate(self) -> bool:
@@ -93,6 +101,29 @@ class Start:
     def question(self) -> Question:
         """With the nodes that have no usable column taken as latent."""
         return self.study.question.without(self.study.nodes.absent | self.study.set_aside)
+
+    @cached_property
+    def exact_question(self) -> Question:
+        """The same, with any misclassification of the treatment and the outcome corrected."""
+        question = self.question
+        ends = question.dag.misclassified & {question.treatment, question.outcome}
+        return question.asked_of(question.dag.measured_exactly(ends)) if ends else question
+
+    @cached_property
+    def is_binary(self) -> bool:
+        """Whether the effect is one of risks or odds, or has a misclassified end."""
+        question, stated = self.question, self.study.stated
+        ends = {question.treatment, question.outcome}
+        has_odds_ratios = any(u in question.dag.latent for u, _, _ in stated.with_odds_ratios)
+        is_special = (
+            has_odds_ratios or question.dag.binary >= ends or question.dag.misclassified & ends
+        )
+        return bool(is_special or question.scale != "difference") and ends.isdisjoint(stated.latent)
+
+    @property
+    def floor(self) -> float:
+        """The least effect that there can be."""
+        return -math.inf if self.question.scale == "difference" else 0.0
 
     @cached_property
     def measured(self) -> frozenset[str]:

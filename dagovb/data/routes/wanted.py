@@ -23,7 +23,7 @@ class Wanted(NamedTuple):
 
 
 def wanted(start: Start) -> Wanted:
-    question, dag = start.question, start.study.stated
+    question, dag = start.exact_question, start.study.stated
     target = question.target
     parts = (
         [question.about(t) for t in (target.remainder, target.total)]
@@ -37,12 +37,20 @@ def wanted(start: Start) -> Wanted:
     edges = {(e.source, "→", e.target): e for e in arrows if not e.known.is_zero}
     edges |= {(e.source, "↔", e.target): e for e in dag.bidirected if e.ends in found.links}
     unsigned = {name: edge for name, edge in edges.items() if edge.known.symbol == "?"}
-    unsized = (name for name, edge in edges.items() if not _is_bounded(edge))
+    unsized = [name for name, edge in edges.items() if not _is_bounded(edge)]
+    if start.is_binary:  # only the two odds ratios of one confounder are of use
+        ends = {question.treatment, question.outcome}
+        is_simple = len(found.latent) == 1 and ends <= question.dag.binary & {
+            name[2] for name in edges
+        }
+        unsized = [name for name in unsized if is_simple and name[2] in ends]
     signs = (
         tuple(sorted(unsigned)) if unsigned and _would_bound(start, [*unsigned.values()]) else ()
     )
     measurements = (
-        () if found.links or found.attenuated or target.through else (*found.latent, *found.noisy)
+        ()
+        if found.links or start.question.is_attenuated or target.through
+        else (*found.latent, *found.noisy)
     )
     return Wanted(signs, tuple(sorted(unsized)), measurements)
 
@@ -53,9 +61,12 @@ def _is_bounded(edge: Edge) -> bool:
 
 def _would_bound(start: Start, unsigned: list[Edge]) -> bool:
     """Whether the sign rule gives a direction, if these edges are all positive."""
-    question, ends = start.question, {edge.ends for edge in unsigned}
+    question, ends = start.exact_question, {edge.ends for edge in unsigned}
     signed = question.dag.with_weights(
         lambda e: "+" if e.ends in ends and e.weight == "?" else e.weight
     )
     controls = sorted(start.exogenous | start.held)
-    return bias_of(question.asked_of(signed), controls, "ols").bound is not None
+    return (
+        bias_of(question.asked_of(signed), controls, None if start.is_binary else "ols").bound
+        is not None
+    )

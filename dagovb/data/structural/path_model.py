@@ -21,7 +21,7 @@ from dagovb.graph.weight import range_text
 from dagovb.model.family import Family, Parameter
 from dagovb.model.units import stated_unit
 from dagovb.reasoning.latent_ends import latent_ends
-from dagovb.reasoning.question import refuse_misclassified
+from dagovb.reasoning.question import refuse_unreliable_binary
 from dagovb.render.phrases import listing
 
 _TOO_LARGE = "Move the controls that the treatment does not affect to background=."
@@ -57,7 +57,12 @@ class PathModel:
         used = sorted(nodes.terms.keys() - stated.selected - study.set_aside)
         if not used:
             raise nodes.lacking(sorted(nodes.absent) or stated.nodes)
-        refuse_misclassified(nodes.graph, used)
+        refuse_unreliable_binary(nodes.graph, used)
+        if misclassified := nodes.dag.misclassified.intersection(used):
+            raise DagovbError(
+                f"{min(misclassified)!r} is misclassified, which a linear model can't allow for. "
+                "bounds corrects that in a treatment or an outcome only."
+            )
         sample = study.sample_of(used)
         if study.target:
             study.refuse_labelled_ends(sample)
@@ -228,7 +233,7 @@ def refuse_selection(dag: DAG) -> None:
         raise DagovbError(
             f"The sample is selected on {listing(selected)}. Selection changes the covariances in "
             "ways that a DAG does not determine, so the model can't be fitted to them. estimate "
-            "gives what still holds in a selected sample."
+            "gives what still holds in a selected sample, and says what would undo the selection."
         )
 
 
@@ -245,6 +250,11 @@ def refuse_unusable_sizes(study: Study) -> None:
     for edge in (edge for edge in sized if not edge.known.standardised):
         if unmeasured := sorted(nodes.absent.intersection(edge.ends)):
             raise nodes.lacking(unmeasured, ", and a size is stated in its units")
+        if edge.known.odds:
+            raise DagovbError(
+                f"The odds ratio on {edge.source} → {edge.target} can be used only by bounds, for "
+                "a binary treatment and a binary outcome. State it with std=, or as a sign."
+            )
         if edge.target in dag.binary:
             raise DagovbError(
                 f"The size of {edge.source} → {edge.target} is on the scale of a logistic or "

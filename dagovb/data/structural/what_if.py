@@ -55,6 +55,7 @@ class Profile(NamedTuple):
     lower: list[float]
     upper: list[float]
     tipping_point: float | None
+    is_odds: bool = False
 
 
 @dataclass(frozen=True, eq=False)

@@ -31,7 +31,7 @@ class CannotWeight(DagovbError):
     def __str__(self) -> str:
         return (
             f"IPW and AIPW can't be used here, because {self.cause}. "
-            "Use method='ols', or leave out method=."
+            "Use fewer controls, or estimate the average difference with method='ols'."
         )
 
 
@@ -60,11 +60,15 @@ def arm_means(
     outcome: Array,
     weights: Array | None = None,
     method: Literal["ipw", "aipw"] = "aipw",
+    *,
+    on_treated: bool = False,
+    known_index: Array | None = None,
 ) -> ArmMeans:
     """`controls` has one column of the data in each of its rows, and no intercept.
 
     The propensity model is logistic. Each arm's outcome model is logistic if the outcome is 0 or 1,
-    and otherwise linear. Collinear controls are allowed.
+    and otherwise linear. Collinear controls are allowed. The means may be those `on_treated`. A
+    `known_index` has each row's log-odds of treatment from elsewhere, and is taken to be exact.
 
     >>> z, x, y = np.repeat([[0, 0, 1, 1], [0, 1, 0, 1], [1, 3, 5, 9]], [30, 10, 10, 30], axis=1)
     >>> arm_means(z[None], x, y).means.round(6).tolist()
@@ -79,9 +83,11 @@ def arm_means(
         raise CannotWeight(
             f"one arm has only {count(smaller, 'row')} for {count(width, 'coefficient')}"
         )
-    index, information = propensity(columns, treated, weights)
+    index, information = propensity(columns, treated, weights, one_sided=on_treated)
+    if on_treated:
+        return _of_treated(columns, treated, outcome, shares, index, information, method)
+    index = index if known_index is None else known_index
     chances = expit(-index), expit(index)
-    is_binary = bool(((outcome == 0) | (outcome == 1)).all())
 
     means, influence, unexplained = np.empty(2), np.empty((2, n)), np.zeros(n)
     for arm, member in enumerate((~treated, treated)):
@@ -92,7 +98,7 @@ def arm_means(
             errors = member * (outcome - means[arm])
             own = residuals = inverse * errors
         else:
-            fitted, slope, curvature = _outcome_model(columns, member, outcome, weights, is_binary)
+            fitted, slope, curvature = _outcome_model(columns, member, outcome, weights)
             errors = member * (outcome - fitted)
             residuals = inverse * errors
             means[arm] = shares @ (fitted + residuals)
@@ -102,9 +108,43 @@ def arm_means(
         unexplained += errors
         gradient = columns @ (shares * residuals * chances[1 - arm])
         via_propensity = n * np.linalg.solve(information, gradient) @ columns
+        via_propensity *= known_index is None
         influence[arm] = shares * (own - via_propensity * (member - chances[arm]))
     parameters = 2 * width if method == "aipw" else width + 1
     return ArmMeans(means, influence, parameters, np.where(treated, *chances[::-1]), unexplained)
+
+
+def _of_treated(
+    columns: Array,
+    treated: Array,
+    outcome: Array,
+    shares: Array,
+    index: Array,
+    information: Array,
+    method: str,
+) -> ArmMeans:
+    """Weighted by their odds of treatment, the untreated stand in for the treated."""
+    n, odds = len(outcome), np.exp(np.where(treated, 0, index))
+    own, stand_in = (weights / (shares @ weights) for weights in (treated, ~treated * odds))
+    fitted, via_model = np.zeros(n), np.zeros(n)
+    if method == "aipw":
+        fitted, slope, curvature = _outcome_model(columns, ~treated, outcome, n * shares)
+        gradient = columns @ (shares * slope * (own - stand_in))
+        via_model = (
+            n * np.linalg.solve(curvature, gradient) @ columns * ~treated * (outcome - fitted)
+        )
+    seen, predicted, missed = (
+        shares @ terms for terms in (own * outcome, own * fitted, stand_in * (outcome - fitted))
+    )
+    errors = np.where(treated, outcome - seen, outcome - fitted - missed)
+    gradient = columns @ (shares * stand_in * errors)
+    via_propensity = n * np.linalg.solve(information, gradient) @ columns * (treated - expit(index))
+    untreated = own * (fitted - predicted) + stand_in * errors + via_model + via_propensity
+    influence = shares * np.array([untreated, own * errors])
+    parameters = 2 * len(columns) if method == "aipw" else len(columns) + 1
+    return ArmMeans(
+        np.array([predicted + missed, seen]), influence, parameters, 1 / odds.clip(1e-100), errors
+    )
 
 
 def orthonormal(controls: Array) -> Array:
@@ -122,24 +162,31 @@ def orthonormal(controls: Array) -> Array:
     return columns
 
 
-def propensity(columns: Array, treated: Array, weights: Array | None) -> tuple[Array, Array]:
-    """Each row's log-odds of treatment, and the model's information matrix."""
+def propensity(
+    columns: Array, treated: Array, weights: Array | None, *, one_sided: bool = False
+) -> tuple[Array, Array]:
+    """Each row's log-odds of treatment, and the model's information matrix.
+
+    Overlap that is `one_sided` allows untreated rows which are unlike any treated one.
+    """
     fit, n = logistic(columns, treated, weights), len(treated)
     if not fit.converged:
         raise CannotWeight("the logistic model of the treatment does not converge")
     index = fit.coefficients @ columns
     # Where a chance is below 1 in n, even a whole sample of such rows would lack the other arm.
-    hopeless = int(np.count_nonzero(np.abs(index) > np.log(n)))
-    if fit.separated or (len(columns) > 1 and hopeless > _MOST_WITHOUT_OVERLAP * n):
+    compared = index[treated] if one_sided else np.abs(index)
+    hopeless = int(np.count_nonzero(compared > np.log(n)))
+    separated = fit.separated and (hopeless if one_sided else fit.separated)
+    if separated or (len(columns) > 1 and hopeless > _MOST_WITHOUT_OVERLAP * len(compared)):
         raise NoOverlap(
-            f"the arms do not overlap: in {count(fit.separated or hopeless, 'row')}, the controls "
+            f"the arms do not overlap: in {count(separated or hopeless, 'row')}, the controls "
             "all but determine the treatment"
         )
     return index, fit.information
 
 
 def _outcome_model(
-    columns: Array, member: Array, outcome: Array, weights: Array | None, is_binary: bool
+    columns: Array, member: Array, outcome: Array, weights: Array | None
 ) -> tuple[Array, Array | float, Array]:
     """Fitted to one arm: every row's prediction, its slope in the index, and the Hessian."""
     rows = np.flatnonzero(member)
@@ -147,7 +194,7 @@ def _outcome_model(
     weights = None if weights is None else weights[rows]
     if y.min() == y.max():  # as in an arm with no events
         return np.full(len(outcome), y[0]), 0.0, np.eye(len(columns))
-    if not is_binary:
+    if not ((outcome == 0) | (outcome == 1)).all():
         weighted = own if weights is None else own * weights
         products = weighted @ own.T
         return y[0] + np.linalg.solve(products, weighted @ (y - y[0])) @ columns, 1.0, products

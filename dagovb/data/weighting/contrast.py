@@ -4,14 +4,14 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from dagovb import limits
-from dagovb.data.ols.regression import Regression
+from dagovb.data.ols.regression import Regression, regress
 from dagovb.data.sample.column_values import Array
-from dagovb.data.sample.inference import Derived
+from dagovb.data.sample.inference import Derived, PointEstimate
 from dagovb.data.sample.leverage import Correction, are_plenty, corrections
 from dagovb.data.sample.variables import Variable, weighted_mean
 from dagovb.data.weighting.arm_means import (
@@ -22,10 +22,30 @@ from dagovb.data.weighting.arm_means import (
     orthonormal,
     propensity,
 )
+from dagovb.data.weighting.odds import log_odds_ratio, matched_log_odds_ratio
 from dagovb.errors import DagovbError
 from dagovb.reasoning.adjustment import Method
+from dagovb.reasoning.question import Scale
 
-Scale = Literal["difference", "ratio"]
+_FEWEST_SETS, _FEW_EVENTS = 10, 100
+
+
+class Estimator(NamedTuple):
+    """How a regression's variables give a number. `arms` names the treatment's dummies."""
+
+    method: Method = "ols"
+    scale: Scale = "difference"
+    on_treated: bool = False
+    arms: tuple[str, ...] = ()
+
+    @property
+    def is_plain(self) -> bool:
+        return self.method == "ols" and self.scale == "difference"
+
+    def point(self, regression: Regression, known_index: Array | None = None) -> PointEstimate:
+        if self.method == "logistic":
+            return _odds_ratio(regression)
+        return regression if self.is_plain else contrast(regression, self, known_index)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -33,11 +53,11 @@ class Contrast(Derived):
     """`estimate` is a difference in the columns' own units, or the logarithm of a ratio.
 
     `means` are the mean outcomes if nobody and if everybody were treated. For an outcome of two
-    values they are the risks of the higher one.
+    values they are the risks of the higher one. An odds ratio has none.
     """
 
     treatment: Variable
-    means: tuple[float, float]
+    means: tuple[float, float] | None
 
     @cached_property
     def fit(self) -> Any:
@@ -52,26 +72,26 @@ class Contrast(Derived):
         )
 
 
-def contrast(regression: Regression, method: Method, scale: Scale) -> Contrast:
-    """Estimated by `method`, from the same variables as the regression."""
+def contrast(
+    regression: Regression, estimator: Estimator, known_index: Array | None = None
+) -> Contrast:
+    """From the same variables as the regression."""
     sample, treatment, outcome = regression.sample, regression.regressors[0], regression.outcome
-    treated = treatment.values == treatment.values.max()
-    y, unit = outcome.values, 1.0
-    if outcome.is_binary:
-        y, unit = y == y.max(), outcome.span
-    if method == "ols":
-        means, influence = _standardised(regression, treated, y, treatment.span / unit)
-        df_resid, leverage = regression.df_resid, regression.corrections
-    else:
-        arms = arm_means(_controls(regression), treated, y, sample.row_weights, method)
-        means, influence, leverage = (
-            arms.means,
-            arms.influence,
-            partial(_leverage, regression, treated, arms),
-        )
+    method, scale = estimator.method, estimator.scale
+    treated = as_zero_or_one(treatment)
+    y, unit = (
+        (as_zero_or_one(outcome), outcome.span) if outcome.is_binary else (outcome.values, 1.0)
+    )
+    if method in ("ipw", "aipw"):
+        arms = _arms(regression, estimator, y, known_index)
+        means, influence = arms.means, arms.influence
+        leverage: Callable[[], list[Correction]] = partial(_leverage, regression, treated, arms)
         if (df_resid := sample.n - arms.parameters) < 1:
             raise CannotWeight(f"there are only {sample.n} rows")
         influence *= sample.small_sample_factor(df_resid)
+    else:
+        means, influence = _standardised(regression, treated, y, treatment.span / unit)
+        df_resid, leverage = regression.df_resid, regression.corrections
 
     without, with_it = (
         Derived(sample, float(mean), scores, df_resid, regression.has_error)
@@ -88,11 +108,67 @@ def contrast(regression: Regression, method: Method, scale: Scale) -> Contrast:
     else:
         found = with_it.log() - without.log()
     if method == "ipw":
-        leverage = partial(_with_imbalance, leverage, found, regression, scale)
+        leverage = partial(_with_imbalance, leverage, found, regression, estimator)
     pair = without.estimate, with_it.estimate
     return Contrast(
         sample, found.estimate, found.influence, df_resid, found.has_error, treatment, pair,
         leverage=leverage,
+    )  # fmt: skip
+
+
+def as_zero_or_one(variable: Variable) -> Array:
+    """Whether each row has the higher of its two values."""
+    return np.asarray(variable.values == variable.values.max())
+
+
+def _arms(
+    regression: Regression, estimator: Estimator, y: Array, known_index: Array | None
+) -> ArmMeans:
+    """Of several levels, each one's mean comes from weighting it against all the rest."""
+    sample, treatment = regression.sample, regression.regressors[0]
+    treated, weights = as_zero_or_one(treatment), sample.row_weights
+    method: Literal["ipw", "aipw"] = "ipw" if estimator.method == "ipw" else "aipw"
+    if not (others := [v for v in regression.controls if v.name in estimator.arms]):
+        return arm_means(
+            control_columns(regression), treated, y, weights, method,
+            on_treated=estimator.on_treated, known_index=known_index,
+        )  # fmt: skip
+    rest = [v for v in regression.controls if v not in others]
+    columns = control_columns(regress(sample, regression.outcome, treatment, rest))
+    is_base = ~np.any([arm.values for arm in (treatment, *others)], axis=0)
+    base, level = (arm_means(columns, arm, y, weights, method) for arm in (is_base, treated))
+    return ArmMeans(
+        np.array([base.means[1], level.means[1]]),
+        np.array([base.influence[1], level.influence[1]]),
+        level.parameters,
+        np.select([treated, is_base], [level.chances, base.chances], 1e100),
+        np.where(treated, level.residuals, base.residuals),
+    )
+
+
+def _odds_ratio(regression: Regression) -> Contrast:
+    """A control with one case in each of its many levels marks matched sets."""
+    sample, treatment = regression.sample, regression.regressors[0]
+    events, x = as_zero_or_one(regression.outcome), sample.centred(treatment)
+    many = (v for v in regression.controls if v.width >= _FEWEST_SETS)
+    sets = next((v for v in many if np.bincount(v.values, events).max() == 1), None)
+    if sets and not sample.weights:
+        rest = [v.expanded() for v in regression.controls if v is not sets]
+        columns = np.vstack([np.empty((0, sample.n)), *rest])
+        found = matched_log_odds_ratio(columns, x, events, sets.values)
+    else:
+        found = log_odds_ratio(control_columns(regression), x, events, sample.row_weights)
+    df_resid = sample.n - found.parameters
+    influence = found.influence * sample.small_sample_factor(df_resid)
+    ratio = found.model_se / (np.linalg.norm(influence) or math.inf)
+    if sample.se == "classical":
+        influence, ratio = influence * ratio, 1
+    # With few events, the robust variance is often too small.
+    is_sparse = min(events.sum(), (~events).sum()) < _FEW_EVENTS and not sample.weights
+    leverage = [Correction(float(ratio), math.inf)] * bool(is_sparse and not sample.clusters)
+    return Contrast(
+        sample, float(found.estimate), influence, df_resid, regression.has_error, treatment, None,
+        leverage=leverage.copy,
     )  # fmt: skip
 
 
@@ -116,7 +192,10 @@ def _leverage(regression: Regression, treated: Array, arms: ArmMeans) -> list[Co
 
 
 def _with_imbalance(
-    leverage: Callable[[], list[Correction]], found: Derived, regression: Regression, scale: Scale
+    leverage: Callable[[], list[Correction]],
+    found: Derived,
+    regression: Regression,
+    estimator: Estimator,
 ) -> list[Correction]:
     """With thin overlap, the rare rows of great weight are often not in the sample at all.
 
@@ -127,7 +206,9 @@ def _with_imbalance(
     if not (corrections := leverage()):
         return []
     try:
-        bias = (found.estimate - contrast(regression, "aipw", scale).estimate) / found.se
+        bias = (
+            found.estimate - contrast(regression, estimator._replace(method="aipw")).estimate
+        ) / found.se
     except DagovbError:
         return corrections
     return [Correction(math.hypot(factor, bias), df) for factor, df in corrections]
@@ -137,14 +218,14 @@ def arms_overlap(regression: Regression) -> bool:
     """False if weighting would be refused for lack of overlap."""
     treatment = regression.regressors[0]
     try:
-        treated = treatment.values == treatment.values.max()
-        propensity(orthonormal(_controls(regression)), treated, regression.sample.row_weights)
+        treated = as_zero_or_one(treatment)
+        propensity(orthonormal(control_columns(regression)), treated, regression.sample.row_weights)
     except CannotWeight as refusal:
         return not isinstance(refusal, NoOverlap)
     return True
 
 
-def _controls(regression: Regression) -> Array:
+def control_columns(regression: Regression) -> Array:
     """Uncorrelated columns that span the controls, however large their means."""
     sample, width = regression.sample, sum(variable.width for variable in regression.controls)
     if width > limits.WEIGHTING_COLUMNS or width * sample.n > limits.CELLS_IN_MEMORY:

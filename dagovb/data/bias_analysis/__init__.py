@@ -1,0 +1,1 @@
+"""Quantitative bias analysis: a binary hidden confounder, and misclassification."""
