@@ -10,12 +10,14 @@ from typing import TYPE_CHECKING, Any
 
 import dagovb as dv
 from dagovb.bias.prediction import Prediction
+from dagovb.editor.forest import forest
+from dagovb.editor.wanted import wanted
 from dagovb.errors import DagovbError
 from dagovb.reasoning.claim import Claim
 from dagovb.reasoning.question import Question
 from dagovb.reasoning.target import Effect
 from dagovb.render import html
-from dagovb.render.blocks import Answer, Bullets
+from dagovb.render.blocks import Answer, Bullets, Table
 from dagovb.render.phrases import listing, number
 from dagovb.result import plain_data
 from dagovb.simulation.verification import verify_prediction
@@ -93,17 +95,29 @@ class Answers:
             "image": b64encode(image.getvalue()).decode(),
         }
 
+    def wanted(self) -> Reply:
+        return {"wanted": wanted(self._analysis(simulation=False))}
+
     def evidence(self) -> Reply:
+        """This says what is wanted too, since that takes the same search for bounds."""
         if self.data is None:
             raise DagovbError("There are no data. Start the editor with a data file.")
-        return {"html": html.render(overview.evidence(self._analysis()))}
+        analysis = self._analysis()
+        blocks, bounds, plot = overview.evidence(analysis), analysis.effect_bounds, None
+        if not isinstance(bounds, str | None) and bounds.routes:
+            # The plot has the numbers of the routes, and takes the place of their table.
+            tables = [block for block in bounds.explain() if isinstance(block, Table)]
+            blocks, plot = [block for block in blocks if block not in tables], forest(bounds)
+        return {"html": html.render(blocks), "forest": plot, "wanted": wanted(analysis)}
 
     def report(self) -> bytes:
         return dv.Report(self._analysis()).to_html().encode()
 
-    def _analysis(self) -> dv.Analysis:
+    def _analysis(self, *, simulation: bool = True) -> dv.Analysis:
         controls = sorted(self.dag.adjusted - {*self.dag.treatments, *self.dag.outcomes})
-        return dv.analyze(self.dag, controls, effect=self.effect, data=self.data)
+        return dv.analyze(
+            self.dag, controls, effect=self.effect, data=self.data, simulation=simulation
+        )
 
     def _question(self) -> Question:
         """With data it is the study's, as in a report."""

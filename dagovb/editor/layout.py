@@ -30,7 +30,9 @@ from dagovb.reasoning.target import Effect
 _LEAST_ROOM = 480, 320
 _SMALLEST_TYPE = 11  # pixels
 _MOST_NODES_FITTED = 20  # a larger graph that has been arranged by hand is left as it is
+_BOW = 0.12  # as a share of an arrow's length
 
+Ends = tuple[str, str, bool]  # an edge's source and target, and whether it is a link
 _Points = tuple[tuple[str, complex], ...]
 
 
@@ -70,6 +72,16 @@ class Layout:
                 pairs.append((arrow.label, twin.label))
         for box, placed in pairs:
             box.size, box.centre = placed.size, placed.centre
+
+    def added(self, edges: Sequence[Ends], places: Places) -> list[Arrow]:
+        """More arrows for the picture. They are bowed, so that none hides one that runs back."""
+        boxes = {box.name: replace(box) for box in _routed(self, _points(places)).boxes}
+        arrows = [Arrow(boxes[a], boxes[b], looks.BIASING, two_way=link) for a, b, link in edges]
+        for arrow in arrows:
+            tail, head = arrow.tail.centre, arrow.head.centre
+            arrow.pos = (tail + head) / 2 + _BOW * 1j * (head - tail)
+        route(Scene(list(boxes.values()), arrows))
+        return arrows
 
     def sized_scene(self, *, use_pos: bool = False) -> Scene:
         question, _ = question_in(self.dag, self.effect)
@@ -130,5 +142,5 @@ def _page(room: Sequence[float]) -> complex:
     return complex(*map(max, room, _LEAST_ROOM))
 
 
-def _key(arrow: Arrow) -> tuple[str, str, bool]:
+def _key(arrow: Arrow) -> Ends:
     return arrow.tail.name, arrow.head.name, arrow.two_way

@@ -1,7 +1,9 @@
 """The picture of a graph. The page paints it and an export draws it, so the two are alike."""
 
+from collections.abc import Sequence
 from typing import Any
 
+from dagovb import limits
 from dagovb.bias.predict import predict_bias
 from dagovb.diagram import looks
 from dagovb.diagram.drawing import Diagram
@@ -9,7 +11,7 @@ from dagovb.diagram.footer import add_footer
 from dagovb.diagram.scene import Arrow, Box
 from dagovb.diagram.sketch import sketch
 from dagovb.editor.edits import may_control
-from dagovb.editor.layout import Layout
+from dagovb.editor.layout import Ends, Layout
 from dagovb.editor.places import Places, as_place
 from dagovb.editor.question import question_in
 from dagovb.graph.dag import DAG
@@ -29,9 +31,9 @@ class Picture:
         self.controls = question.controls(None) if question else tuple(dag.adjusted)
         self.highlight = Highlight.of(question, self.controls) if question else None
         self.scene, self.legend = sketch(dag, self.controls, self.highlight, False)
-        layout = Layout.of(dag, effect)
-        self.places = layout.places(shown, room)
-        layout.apply(self.scene, self.places)
+        self.layout = Layout.of(dag, effect)
+        self.places = self.layout.places(shown, room)
+        self.layout.apply(self.scene, self.places)
 
     def for_page(self) -> dict[str, Any]:
         """`types.js` describes this."""
@@ -51,6 +53,11 @@ class Picture:
             "legend": legend + [{"text": note} for note in self.legend.notes],
             "missing": self.missing,
         }
+
+    def curves_for(self, edges: Sequence[Ends]) -> list[dict[str, Any]]:
+        limits.refuse_above(limits.DIAGRAM_EDGES, len(edges), "edges to draw")
+        self.dag.known([node for edge in edges for node in edge[:2]])
+        return [_curve(arrow) for arrow in self.layout.added(edges, self.places)]
 
     def into_diagram(self) -> Diagram:
         """This adds the caption and the legend to the scene, so it is the picture's last use."""
@@ -72,19 +79,24 @@ class Picture:
         states = [key for key, stroke in looks.EDGES.items() if stroke == arrow.stroke]
         # A first size is standardised, unless the graph has sizes in the variables' own units.
         sizes = [weight] if weight.has_size else self.dag.sizes
-        return {
-            "source": arrow.tail.name,
-            "target": arrow.head.name,
-            "link": arrow.two_way,
+        return _curve(arrow) | {
             "stroke": vars(arrow.stroke),
             "state": captions.LEGEND[states[0]] if states else "",
-            "curve": [_rounded(point) for point in arrow.curve],
-            "tips": [_rounded(point) for point in arrow.tips],
             "sign": arrow.label and _box(arrow.label),
             "size": str(weight.stated),
             "ends": plain_data([weight.low, weight.high]),
             "standardised": all(size.standardised for size in sizes),
         }
+
+
+def _curve(arrow: Arrow) -> dict[str, Any]:
+    return {
+        "source": arrow.tail.name,
+        "target": arrow.head.name,
+        "link": arrow.two_way,
+        "curve": [_rounded(point) for point in arrow.curve],
+        "tips": [_rounded(point) for point in arrow.tips],
+    }
 
 
 def _box(box: Box) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from dagovb.editor import data_sets, mistakes
 from dagovb.editor.answers import Answers, Reply
 from dagovb.editor.data_sets import DataSet, Inbox
 from dagovb.editor.edits import EDITS, Cycle
-from dagovb.editor.layout import Layout
+from dagovb.editor.layout import Ends, Layout
 from dagovb.editor.picture import Picture
 from dagovb.editor.places import Places, stated_places, with_places
 from dagovb.editor.question import meaning
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 PAGE = Path(__file__).with_name("page")
-_TOPICS = "verdict", "reasons", "range", "advice", "simulation", "evidence"
+_TOPICS = "verdict", "reasons", "range", "advice", "wanted", "simulation", "evidence"
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ class Session:
         """`ask` names a method, and the rest are its arguments. A failure gives an `error`."""
         methods: list[Callable[..., Reply]] = [
             self.open, self.files, self.send, self.columns, self.view, self.edit, self.answer,
-            self.export, self.save,
+            self.missing, self.export, self.save,
         ]  # fmt: skip
         try:
             arguments = dict(request)
@@ -158,6 +158,11 @@ class Session:
         screen = Screen(**shown)
         reply: Reply = getattr(self._answers(screen.dag, screen), topic)()
         return reply
+
+    def missing(self, edges: Sequence[Ends], **shown: Any) -> Reply:
+        """Curves for edges that the graph lacks, between the nodes where they stand."""
+        screen = Screen(**shown)
+        return {"curves": screen.picture(screen.dag, screen.places).curves_for(edges)}
 
     def export(self, format: str, **shown: Any) -> Reply:
         screen = Screen(**shown)

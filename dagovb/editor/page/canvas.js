@@ -9,9 +9,10 @@ import { keyOf } from "./store.js";
 import { Viewport } from "./viewport.js";
 
 /** @import {Store} from "./store.js" */
-/** @import {Node, Path, Point} from "./types.js" */
+/** @import {Node, Point, Route} from "./types.js" */
 
 const PENCIL = { colour: "#0072B2", width: 2, dashed: true, ink: "" };
+const MISSING = { colour: "#A8327D", width: 2.4, dashed: false, ink: "" };
 
 export class Canvas {
   /** @type {Map<string, Point>} Nodes that are being dragged, and where they are meanwhile. */
@@ -21,7 +22,8 @@ export class Canvas {
 
   #items = svg("g", { class: "items" });
   #pencil = svg("g", { class: "pencil" });
-  #content = svg("g", {}, this.#items, this.#pencil);
+  #missing = svg("g", { class: "missing" });
+  #content = svg("g", {}, this.#items, this.#missing, this.#pencil);
   /** @type {Map<string, SVGGElement>} The shapes, by all that they were drawn from. */
   #drawn = new Map();
 
@@ -38,6 +40,7 @@ export class Canvas {
     store.on(["view"], () => this.draw());
     store.on(["arranged"], () => this.fit());
     store.on(["select", "light"], () => this.#mark());
+    store.on(["light"], () => this.#drawMissing());
     fadeWhenStale(store, this.frame, () => true);
     new ResizeObserver(() => this.fit()).observe(this.element);
     this.#mark();
@@ -122,6 +125,20 @@ export class Canvas {
     return [description, shape];
   }
 
+  /** Their curves depend on where the nodes stand, so they are asked for when they are needed. */
+  async #drawMissing() {
+    const { store } = this;
+    const { lit } = store;
+    this.#missing.replaceChildren();
+    if (!lit?.missing?.length) return;
+    /** @type {{curves?: Route[], error?: string}} */
+    const reply = await store.ask({ ask: "missing", ...store.screen, edges: lit.missing });
+    if (store.lit !== lit) return;
+    if (!reply.curves) return store.say(reply.error ?? "");
+    const shapes = reply.curves.map((route) => svg("g", {}, ...arrowShape(route, MISSING)));
+    this.#missing.replaceChildren(...shapes);
+  }
+
   /** An edge comes before its sign. */
   #selectedShape() {
     return [...this.#drawn.values()].find((shape) => shape.dataset.key === this.store.selection);
@@ -129,7 +146,7 @@ export class Canvas {
 
   #mark() {
     const selected = this.#selectedShape();
-    const lit = new Set(this.store.lit ? keysAlong(this.store.lit) : []);
+    const lit = new Set(this.store.lit?.items.map((parts) => JSON.stringify(parts)));
     this.frame.classList.toggle("lighting", lit.size > 0);
     // The picture is one stop for the Tab key. The arrow keys move within it.
     setTabStop(this.frame, !selected);
@@ -145,18 +162,4 @@ export class Canvas {
 function setTabStop(element, isStop) {
   const index = isStop ? "0" : "-1";
   if (element.getAttribute("tabindex") !== index) element.setAttribute("tabindex", index);
-}
-
-/** @param {Path} path */
-function keysAlong({ nodes, arrows }) {
-  const edges = nodes.slice(1).flatMap((there, index) => {
-    const [here, arrow] = [nodes[index], arrows[index]];
-    if (arrow === "↔")
-      return [
-        [here, there, true],
-        [there, here, true],
-      ];
-    return [arrow === "→" ? [here, there, false] : [there, here, false]];
-  });
-  return [...nodes.map((name) => [name]), ...edges].map((parts) => JSON.stringify(parts));
 }

@@ -27,6 +27,13 @@ export function button(text, click, attributes = {}) {
   return html("button", { type: "button", click, ...attributes }, text);
 }
 
+/** What Python wrote, which it has escaped. @param {{html?: string, error?: string}} reply */
+export function words(reply) {
+  const element = html("div", {}, html("p", {}, reply.error ?? ""));
+  if (reply.html !== undefined) element.innerHTML = reply.html;
+  return element;
+}
+
 /**
  * Like `replaceChildren`, but it leaves alone the children that are already in their places.
  * @param {Element} parent @param {Element[]} children

@@ -1,28 +1,35 @@
 // The answers beside the picture. Python writes every sentence about the graph, as escaped HTML.
 
 import { columns } from "./columns.js";
-import { button, choose, hasFocus, html, svg } from "./dom.js";
+import { button, choose, hasFocus, html, svg, words } from "./dom.js";
+import { forest } from "./forest.js";
 import { Answer, Lane } from "./lane.js";
+import { lightWhenPointedAt } from "./pointing.js";
+import { along } from "./store.js";
+import { requestFor } from "./wanted.js";
 
 /** @import {Store} from "./store.js" */
-/** @import {Path} from "./types.js" */
+/** @import {Edit, Path} from "./types.js" */
 
 /** @type {Record<string, string>} */
 const SYMBOLS = { "+": "▲", "-": "▼", 0: "✓" };
 
 /** @param {Store} store */
 export function panel(store) {
-  const names = ["verdict", "reasons", "range", "advice", "roles", "simulation", "evidence"];
-  const [verdict, reasons, range, advice, roles, simulation, evidence] = names.map(
-    (name) => new Answer(store, html("div", { class: name })),
+  const answer = (/** @type {string} */ name) => new Answer(store, html("div", { class: name }));
+  const [verdict, wanted, reasons, range] = ["verdict", "wanted", "reasons", "range"].map(answer);
+  const [advice, roles, simulation, evidence] = ["advice", "roles", "simulation", "evidence"].map(
+    answer,
   );
   verdict.element.role = "status";
+  verdict.element.tabIndex = -1;
   let simulated = ""; // the state for which the user asked
   const simulate = button("Simulate", () => {
     simulated = store.state;
     refresh();
   });
-  const upper = html("div", {}, ...[range, reasons, advice, evidence].map((one) => one.element));
+  const upper = html("div");
+  upper.append(...[wanted, range, reasons, advice, evidence].map((one) => one.element));
   const lower = html(
     "div",
     {},
@@ -43,7 +50,6 @@ export function panel(store) {
 
   /** @param {any} reply @param {string} state */
   function showReasons(reply, state) {
-    if (store.lit && !store.notice) store.light(null);
     reasons.show(state, ...(reply.error ? [] : withLivePaths(reply, store)));
   }
 
@@ -64,6 +70,14 @@ export function panel(store) {
   }
 
   /** @param {any} reply @param {string} state */
+  function showWanted(reply, state) {
+    const hadFocus = hasFocus(wanted.element);
+    const make = (/** @type {Edit} */ edit) => takeOffer(edit, state, store);
+    wanted.show(state, ...(reply.wanted ? requestFor(reply.wanted, make, store) : []));
+    if (hadFocus) verdict.element.focus(); // from which Tab leads to the next request
+  }
+
+  /** @param {any} reply @param {string} state */
   function showSimulation(reply, state) {
     simulation.show(state, ...(reply.image ? [plot(reply, lower)] : []), words(reply));
     if (simulation.isCurrent) simulation.element.scrollIntoView({ block: "nearest" });
@@ -71,7 +85,10 @@ export function panel(store) {
 
   /** @param {any} reply @param {string} state */
   function showEvidence(reply, state) {
-    evidence.show(state, ...(reply.error ? [html("h2", {}, "Data")] : []), words(reply));
+    const text = words(reply);
+    if (reply.forest) text.querySelector(".answer")?.after(forest(reply.forest, store));
+    evidence.show(state, ...(reply.error ? [html("h2", {}, "Data")] : []), text);
+    showWanted(reply, state);
   }
 
   const first = new Lane(store, "verdict", [verdict], showQuickVerdict);
@@ -79,7 +96,8 @@ export function panel(store) {
     new Lane(store, "reasons", [reasons], showReasons, () => !isSized()),
     new Lane(store, "range", [range, reasons, verdict], showRange, isSized),
     new Lane(store, "advice", [advice], showAdvice),
-    new Lane(store, "evidence", [evidence], showEvidence, hasData),
+    new Lane(store, "wanted", [wanted], showWanted, () => !hasData()),
+    new Lane(store, "evidence", [evidence, wanted], showEvidence, hasData),
     new Lane(store, "simulation", [simulation], showSimulation, () => simulated === store.state),
   ];
 
@@ -110,16 +128,11 @@ function withLivePaths(reply, store) {
   const element = words(reply);
   for (const item of element.querySelectorAll("li")) {
     const path = reply.paths.find(({ text }) => text === item.textContent);
-    if (path) lightWhenPointedAt(item, path, store);
+    if (!path) continue;
+    Object.assign(item, { className: "path", tabIndex: 0 });
+    lightWhenPointedAt(item, along(path), store);
   }
   return [...element.children];
-}
-
-/** @param {{html?: string, error?: string}} reply */
-function words(reply) {
-  const element = html("div", {}, html("p", {}, reply.error ?? ""));
-  if (reply.html !== undefined) element.innerHTML = reply.html;
-  return element;
 }
 
 /**
@@ -140,16 +153,6 @@ function plot({ image, details }, parent) {
   return html("button", { type: "button", class: "plot", title: "Enlarge", click }, picture());
 }
 
-/** @param {HTMLElement} item @param {Path} path @param {Store} store */
-function lightWhenPointedAt(item, path, store) {
-  item.className = "path";
-  item.tabIndex = 0;
-  for (const event of ["pointerenter", "focus"])
-    item.addEventListener(event, () => store.light(path));
-  for (const event of ["pointerleave", "blur"])
-    item.addEventListener(event, () => store.light(null));
-}
-
 /**
  * @param {{html: string, repair: string[] | null, sets: {nodes: string[], text: string}[],
  *   more: boolean}} reply
@@ -157,9 +160,8 @@ function lightWhenPointedAt(item, path, store) {
  */
 function offers(reply, state, store) {
   const { repair, sets } = reply;
-  const apply = (/** @type {string[]} */ nodes) => () => {
-    if (store.isSettled && store.state === state) store.edit([["control", nodes]]);
-  };
+  const apply = (/** @type {string[]} */ nodes) => () =>
+    takeOffer(["control", nodes], state, store);
   const controls = store.view.nodes.filter((node) => node.marks.includes("adjusted"));
   const choices = sets.map(({ nodes, text }) => {
     const isApplied =
@@ -173,6 +175,14 @@ function offers(reply, state, store) {
     ...(repair ? [button("Apply the repair", apply(repair), { class: "primary" })] : []),
     ...(sets.length ? [html("p", { class: "row" }, title, ...choices)] : []),
   ];
+}
+
+/**
+ * An offer holds only for the state in which it was made.
+ * @param {Edit} edit @param {string} state @param {Store} store
+ */
+function takeOffer(edit, state, store) {
+  if (store.isSettled && store.state === state) store.edit([edit]);
 }
 
 /**

@@ -4,7 +4,7 @@
 import { History } from "./history.js";
 
 /** @import {Moment, Texts} from "./history.js" */
-/** @import {Ask, Data, Edge, Edit, Node, Path, Places, Span, View} from "./types.js" */
+/** @import {Ask, Data, Edge, Edit, Lit, Node, Path, Places, Span, View} from "./types.js" */
 
 /**
  * "begin" comes when the user asks for a change, and "state" with every step toward its view.
@@ -23,6 +23,18 @@ export function keyOf(item) {
 /** @param {Edge} edge */
 export function endsOf(edge) {
   return [edge.source, edge.target, edge.link];
+}
+
+/** The nodes and edges of a path. @param {Path} path @returns {Lit} */
+export function along({ nodes, arrows }) {
+  /** @type {Lit["items"]} */
+  const items = nodes.map((name) => [name]);
+  nodes.slice(1).forEach((there, index) => {
+    const [here, arrow] = [nodes[index], arrows[index]];
+    if (arrow !== "←") items.push([here, there, arrow === "↔"]);
+    if (arrow !== "→") items.push([there, here, arrow === "↔"]);
+  });
+  return { items };
 }
 
 export class Store {
@@ -50,7 +62,7 @@ export class Store {
   notice = "";
   /** The key of what is selected, which may not be in the view yet. */
   selection = "";
-  /** @type {Path | null} */
+  /** @type {Lit | null} */
   lit = null;
   /** The width and height that the picture may fill. */
   room = () => [0, 0];
@@ -110,9 +122,10 @@ export class Store {
     this.#emit("select");
   }
 
-  /** @param {Path | null} path */
-  light(path) {
-    this.lit = path;
+  /** @param {Lit | null} lit */
+  light(lit) {
+    if (lit === this.lit) return;
+    this.lit = lit;
     this.#emit("light");
   }
 
@@ -162,6 +175,7 @@ export class Store {
     this.say(error ?? "");
     if (error) return false;
     this.data = { file, ...data };
+    this.light(null);
     this.#emit("data");
     this.#emit("state");
     return true;
@@ -189,7 +203,8 @@ export class Store {
       const { screen } = this;
       const reply = await this.ask({ ask: "edit", ...screen, edits });
       if (reply.error && !reply.unreachable) this.say(reply.error);
-      if (reply.cycle) this.light({ nodes: reply.cycle, arrows: reply.cycle.map(() => "→") });
+      if (reply.cycle)
+        this.light(along({ nodes: reply.cycle, arrows: reply.cycle.map(() => "→") }));
       if (reply.error || (reply.drops && !(await this.mayDrop(reply.drops)))) return false;
       if (screen.text !== this.text) {
         this.say("Your change to the picture was not made, because the text changed meanwhile.");
@@ -249,6 +264,7 @@ export class Store {
     this.error = reply.error ?? "";
     this.marks = reply.marks ?? [];
     if (!this.error) this.view = reply;
+    this.light(null);
     this.#emit("view");
     if (arranged && before !== JSON.stringify(this.#places)) this.#emit("arranged");
     this.#emit("state");

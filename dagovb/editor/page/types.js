@@ -8,6 +8,9 @@
  * @typedef {Record<string, Point>} Places
  * @typedef {[string, ...unknown[]]} Edit
  * @typedef {{nodes: string[], arrows: string[]}} Path
+ * @typedef {[string, string, boolean]} Ends An edge's source and target, and whether it is a link.
+ * @typedef {{items: ([string] | Ends)[], missing?: Ends[]}} Lit Nodes and edges to light, and edges
+ *   that the graph lacks, to draw meanwhile.
  * @typedef {[number, number]} Span From one character of the text to another.
  *
  * @typedef {{fill: string, outline: string, width: number, ink: string, bold: boolean,

@@ -1,0 +1,63 @@
+"""The routes to the effect, as the rows of a forest plot for the page to paint."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+from dagovb.reasoning.missing_arrows import MissingArrow
+from dagovb.render import html
+from dagovb.render.phrases import number
+
+if TYPE_CHECKING:
+    from dagovb.data.bounds import Bounds
+    from dagovb.data.routes.route import Route
+
+_MARGIN = 0.08  # of the width, on each side, into which only an open end runs
+
+
+def forest(bounds: Bounds) -> dict[str, Any]:
+    """Each place is a share of the plot's width, so 0 and 1 are open ends."""
+    numbers = [v for route in bounds.routes for v in (*_estimate(route), *route.interval)]
+    shown = [0, *filter(math.isfinite, numbers)]
+    least, most = min(shown), max(shown)
+
+    def places(values: Iterable[float]) -> list[float]:
+        shares = ((value - least) / (most - least or 1) for value in values)
+        return [min(max(_MARGIN + (1 - 2 * _MARGIN) * share, 0), 1) for share in shares]
+
+    rows = [
+        {
+            "html": html.render(route.explain()),
+            "leads": route is bounds.route and not bounds.clashing,
+            "estimate": places(_estimate(route)),
+            "interval": [] if route.rejected else places(route.interval),
+            "restsOn": _rests_on(route),
+        }
+        for route in bounds.routes
+    ]
+    level = number(100 * (1 - bounds.alpha))
+    caption = (
+        f"A dot or a bar is the effect, a thin line its {level}% interval, and the upright line 0. "
+        "Point at a route to see missing arrows (dotted) and stated limits that it rests on."
+    )
+    return {"rows": rows, "zero": places([0])[0], "caption": caption}
+
+
+def _estimate(route: Route) -> tuple[float, ...]:
+    return (route.lower, route.upper) if route.has_estimate and not route.rejected else ()
+
+
+def _rests_on(route: Route) -> dict[str, Any]:
+    """The edges to draw, and the nodes and edges to light, as the page names them."""
+    missing, items = [], []
+    for item in route.rests_on:
+        nodes = item.edge[::2]
+        items += [[node] for node in nodes]
+        if len(nodes) == 2:
+            # An `Assumption` spells a link "↔", and a `MissingArrow` "<->".
+            ends = [*nodes, item.edge[1] in ("↔", "<->")]
+            is_missing = isinstance(item, MissingArrow) or item.kind == "missing arrow"
+            (missing if is_missing else items).append(ends)
+    return {"items": items, "missing": missing}

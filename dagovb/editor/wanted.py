@@ -1,0 +1,74 @@
+"""The few signs or sizes that the panel asks for, each with the answers that a click can give."""
+
+from collections.abc import Sequence
+from itertools import product
+from typing import Any
+
+from dagovb.analysis import Analysis
+from dagovb.bias.prediction import Prediction
+from dagovb.graph.dag import DAG
+from dagovb.graph.weight import Weight
+from dagovb.reasoning.claim import Claim
+
+Named = tuple[str, str, str]
+
+_MOST_EDGES = 4  # those of two confounders
+_LIMITS = 0.1, 0.3, 0.5  # standardised: a small, a medium and a large effect
+
+
+def wanted(analysis: Analysis) -> dict[str, Any] | None:
+    """A bound from the data comes before the direction of one regression's bias."""
+    bounds, bias = analysis.effect_bounds, analysis.prediction
+    if not isinstance(bounds, str | None) and (found := bounds.wanted):
+        if _are_few(found.signs) and not bounds.route:
+            return _signs("Signs that could bound the effect on one side", found.signs)
+        if _are_few(found.sizes):
+            return _sizes("Sizes that could bound the effect", found.sizes, analysis.dag)
+    if _are_few(bias.edges_to_sign) and bias.direction == bias.sign and _can_be_settled(bias):
+        return _signs("Signs that could settle the direction", bias.edges_to_sign)
+    return None
+
+
+def _are_few(edges: Sequence[Named]) -> bool:
+    return 0 < len(edges) <= _MOST_EDGES
+
+
+def _can_be_settled(bias: Prediction) -> bool:
+    """An edge may lie on two paths that pull against each other, whichever sign it has."""
+    question, edges = bias.question, bias.edges_to_sign
+    for signs in product("+-", repeat=len(edges)):
+        dag = question.dag
+        for (source, arrow, target), sign in zip(edges, signs, strict=True):
+            dag = dag.with_edge(source, target, sign, bidirected=arrow == "↔")
+        if Prediction.of(Claim.of(question.asked_of(dag), bias.controls, bias.method)).bound:
+            return True
+    return False
+
+
+def _signs(title: str, edges: Sequence[Named]) -> dict[str, Any]:
+    choices = [{"text": "+", "size": "+"}, {"text": "−", "size": "-"}]
+    return {"title": title, "edges": [_row(edge, choices) for edge in edges], "sizes": False}
+
+
+def _sizes(title: str, edges: Sequence[Named], dag: DAG) -> dict[str, Any]:
+    known = {(e.source, "→", e.target): e.known for e in dag.edges}
+    known |= {(e.source, "↔", e.target): e.known for e in dag.bidirected}
+    # Sizes in the variables' own units can't be mixed with standardised ones.
+    limits = _LIMITS if all(size.standardised for size in dag.sizes) else ()
+    rows = [_row(edge, _narrowed(known[edge], limits)) for edge in edges]
+    return {"title": title, "edges": rows, "sizes": True}
+
+
+def _narrowed(known: Weight, limits: Sequence[float]) -> list[dict[str, str]]:
+    """Each choice limits the strength of the edge, and keeps what is known of it."""
+    ranges = {limit: (max(known.low, -limit), min(known.high, limit)) for limit in limits}
+    return [
+        {"text": f"up to {limit} SD", "size": str(Weight.between(low, high, True).stated)}
+        for limit, (low, high) in ranges.items()
+        if low < high
+    ]
+
+
+def _row(edge: Named, choices: list[dict[str, str]]) -> dict[str, Any]:
+    source, arrow, target = edge
+    return {"name": " ".join(edge), "ends": (source, target, arrow == "↔"), "choices": choices}
