@@ -21,18 +21,21 @@ _SPOTS = np.linspace(0.05, 0.95, 31)  # as shares of the way along the edge
 _MOST_BENT_AGAIN = 12  # with more arrows through labels, the picture is too dense to mend
 
 
-def route(scene: Scene) -> None:
-    """Give each arrow that has none a curve, and put its label where no other arrow runs."""
+def route(scene: Scene) -> bool:
+    """Give each arrow that has none a curve, and put its label where no other arrow runs.
+
+    Gives whether every label found such a place.
+    """
     _draw_simple_curves(scene, [arrow for arrow in scene.arrows if not arrow.curve], [])
     if rest := [arrow for arrow in scene.arrows if not arrow.curve]:
         route_around(scene.boxes, rest)
     for _ in range(3):
         intruders = _place_labels(scene)
         if not 0 < len(intruders) <= _MOST_BENT_AGAIN:
-            return
+            return not intruders
         labels = [arrow.label for arrow in scene.arrows if arrow.label and arrow not in intruders]
         _draw_simple_curves(scene, intruders, labels)
-    _place_labels(scene)
+    return not _place_labels(scene)
 
 
 def _draw_simple_curves(scene: Scene, arrows: list[Arrow], labels: list[Box]) -> None:

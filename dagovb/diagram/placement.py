@@ -4,12 +4,14 @@ import math
 from typing import NamedTuple
 
 from dagovb.diagram import dot, looks
+from dagovb.diagram.curves import route
 from dagovb.diagram.graphviz_layout import arrange, measure
 from dagovb.diagram.scene import Scene
 from dagovb.diagram.stated_positions import place_as_stated
 from dagovb.diagram.untangling import untangle
 
-_FEW, _MOST_UNTANGLED = 6, 40  # boxes; more would take too long
+_FEW = 6  # boxes
+_MOST_UNTANGLED = 300  # boxes and arrows together; more would take too long
 _MOST_BOXES_TURNED = 60  # a second layout of more would be slow
 _FAR = 50  # points
 _STRAIGHTNESS = {looks.CAUSAL: 8, looks.BOTH: 8, looks.BIASING: 2}
@@ -24,29 +26,34 @@ def size_boxes(scene: Scene) -> None:
         label.size = complex(max(label.size.real + 9, 18), label.size.imag + 4)
 
 
-def place_boxes(scene: Scene, page: complex) -> None:
-    """Where their `pos` puts them, if most have one. An arrow may get its curve on the way."""
+def place_boxes(scene: Scene, page: complex, *, keeps_curves: bool = True) -> None:
+    """Where their `pos` puts them, if most have one.
+
+    An arrow may get its curve on the way. Unless the caller `keeps_curves`, the places must suit
+    straight arrows.
+    """
     count = len(scene.boxes)
     if sum(box.pos is not None for box in scene.boxes) >= max(2, count / 2):
         _place_by_pos(scene, page)
     elif count:
-        _place_automatically(scene, page)
+        _place_automatically(scene, page, keeps_curves)
 
 
-def _place_automatically(scene: Scene, page: complex) -> None:
-    """A small graph stays in Graphviz's ranks if it fits the page."""
+def _place_automatically(scene: Scene, page: complex, keeps_curves: bool) -> None:
+    """A graph stays in Graphviz's ranks if it fits the page, and is small or comes out clear."""
+    for arrow in scene.arrows:
+        arrow.pos = None  # it was meant for other places of the boxes
     flow, room = _place_in_ranks(scene, page), _room(scene, page)
     low, high = scene.bounds()
     spare = room.largest - (high - low)
-    stays = len(scene.boxes) <= _FEW and min(spare.real, spare.imag) >= 0
-    if not stays and len(scene.boxes) <= _MOST_UNTANGLED:
+    fits = min(spare.real, spare.imag) >= 0
+    stays = fits and (len(scene.boxes) <= _FEW or (keeps_curves and route(scene)))
+    if not stays and _can_untangle(scene):
         untangle(scene, room.ample, flow)
         for arrow in scene.arrows:
             arrow.curve = []
     if flow == 1:
         _turn_confounding_up(scene)
-    for arrow in scene.arrows:
-        arrow.pos = None  # it was meant for other places of the boxes
 
 
 def _place_by_pos(scene: Scene, page: complex) -> None:
@@ -55,12 +62,16 @@ def _place_by_pos(scene: Scene, page: complex) -> None:
     place_as_stated(scene, page, room)
     homes = {box: box.pos for box in scene.boxes if box.pos is not None}
     is_crowded_out = any(abs(box.centre - home) > _FAR for box, home in homes.items())
-    if is_crowded_out and _FEW < len(scene.boxes) <= _MOST_UNTANGLED:
+    if is_crowded_out and len(scene.boxes) > _FEW and _can_untangle(scene):
         for box, home in homes.items():
             box.centre = home
         untangle(scene, room, None)
         for arrow in scene.arrows:
             arrow.pos = None
+
+
+def _can_untangle(scene: Scene) -> bool:
+    return len(scene.boxes) + len(scene.arrows) <= _MOST_UNTANGLED
 
 
 class _Room(NamedTuple):

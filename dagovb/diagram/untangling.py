@@ -12,7 +12,8 @@ from dagovb.diagram.scene import Outlines, Points, Scene, depth
 
 Costs = NDArray[np.float64]
 
-_ROUNDS, _SPOTS = 24, 48
+_SPOTS = 48
+_MOVES, _FEWEST_ROUNDS, _MOST_ROUNDS = 320, 8, 24  # a round moves each box once
 _GRID = 20  # in points, like the next; on a grid, boxes tend to line up
 _BETWEEN_BOXES, _BESIDE_ARROW, _BARE_ARROW, _HEADWAY = 22, 13, 38, 60
 _HOMING, _FORBIDDEN = 3, 1e6
@@ -24,7 +25,8 @@ def untangle(scene: Scene, room: complex, flow: complex | None) -> None:
     With None the arrangement is the user's: each arrow keeps its way, and each box stays near.
     """
     layout, chance = _Layout(scene, room, flow), np.random.default_rng(0)
-    for progress in np.linspace(0, 1, _ROUNDS):
+    rounds = min(max(_MOVES // len(scene.boxes), _FEWEST_ROUNDS), _MOST_ROUNDS)
+    for progress in np.linspace(0, 1, rounds):
         for box, half in enumerate(layout.halves):
             # The steps shorten as the rounds go by, and a worse spot is taken ever less often.
             steps = chance.normal(size=(_SPOTS, 2)) @ [room.real, 1j * room.imag]

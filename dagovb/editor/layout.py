@@ -57,7 +57,7 @@ class Layout:
 
     def arranged(self, room: Sequence[float], *, use_pos: bool) -> Places:
         scene = self.sized_scene(use_pos=use_pos)
-        place_boxes(scene, _page(room))
+        place_boxes(scene, _page(room), keeps_curves=False)
         return {box.name: as_place(box.centre) for box in scene.boxes}
 
     def apply(self, scene: Scene, places: Places) -> None:

@@ -183,6 +183,22 @@ def test_real_graphs_can_be_read_and_no_arrow_meets_a_node_or_a_sign(file, page)
         assert type_size(diagram, page) > 9
 
 
+def ladder(count):
+    """A deep graph with signs, in which each node affects the next and the fourth after it."""
+    pairs = [(i, i + step) for step in (1, 4) for i in range(count - step)]
+    return dv.DAG([(f"v{a}", f"v{b}", "+") for a, b in pairs])
+
+
+def test_a_deep_graph_of_fifty_nodes_is_fitted_to_the_page():
+    assert type_size(dv.draw(ladder(50)), "slide") > 8
+
+
+def test_a_graph_that_graphviz_lays_out_clearly_needs_no_search(monkeypatch):
+    monkeypatch.delattr("dagovb.diagram.placement.untangle")
+    tree = dv.DAG([(f"v{i // 2}", f"v{i}", "-") for i in range(2, 16)])
+    assert scene_faults(dv.draw(tree).scene) == []
+
+
 def test_a_wide_arrangement_keeps_its_order_on_a_narrow_page():
     dag = dv.read(GRAPHS / "college12.dag")
     at = centres(dv.draw(dag, page="portrait"))
