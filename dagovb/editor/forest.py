@@ -40,7 +40,7 @@ def forest(bounds: Bounds) -> dict[str, Any]:
     level = number(100 * (1 - bounds.alpha))
     caption = (
         f"A dot or a bar is the effect, a thin line its {level}% interval, and the upright line 0. "
-        "Point at a route to see missing arrows (dotted) and stated limits that it rests on."
+        "Point at a route to see missing arrows (dotted) and statements that it rests on."
     )
     return {"rows": rows, "zero": places([0])[0], "caption": caption}
 
@@ -51,13 +51,16 @@ def _estimate(route: Route) -> tuple[float, ...]:
 
 def _rests_on(route: Route) -> dict[str, Any]:
     """The edges to draw, and the nodes and edges to light, as the page names them."""
-    missing, items = [], []
+    missing: list[list[Any]] = []
+    items: list[list[Any]] = [[a, b, arrow == "↔"] for a, arrow, b, _ in route.signs]
     for item in route.rests_on:
         nodes = item.edge[::2]
-        items += [[node] for node in nodes]
-        if len(nodes) == 2:
+        if len(nodes) == 1:
+            items.append([*nodes])
+        else:
             # An `Assumption` spells a link "↔", and a `MissingArrow` "<->".
             ends = [*nodes, item.edge[1] in ("↔", "<->")]
             is_missing = isinstance(item, MissingArrow) or item.kind == "missing arrow"
             (missing if is_missing else items).append(ends)
-    return {"items": items, "missing": missing}
+    nodes_at_ends = [[node] for edge in items + missing for node in edge[:2]]
+    return {"items": items + nodes_at_ends, "missing": missing}

@@ -56,14 +56,15 @@ def _sizes(title: str, edges: Sequence[Named], dag: DAG) -> dict[str, Any]:
     # Sizes in the variables' own units can't be mixed with standardised ones.
     limits = _LIMITS if all(size.standardised for size in dag.sizes) else ()
     rows = [_row(edge, _narrowed(known[edge], limits)) for edge in edges]
-    return {"title": title, "edges": rows, "sizes": True}
+    note = "A number is the most that the strength can be, in standard deviations."
+    return {"title": title, "edges": rows, "sizes": True, "note": note if limits else ""}
 
 
 def _narrowed(known: Weight, limits: Sequence[float]) -> list[dict[str, str]]:
     """Each choice limits the strength of the edge, and keeps what is known of it."""
     ranges = {limit: (max(known.low, -limit), min(known.high, limit)) for limit in limits}
     return [
-        {"text": f"up to {limit} SD", "size": str(Weight.between(low, high, True).stated)}
+        {"text": str(limit), "size": str(Weight.between(low, high, True).stated)}
         for limit, (low, high) in ranges.items()
         if low < high
     ]

@@ -1,8 +1,14 @@
 """What the tests in a browser do with the page."""
 
 import json
+import os
+
+import pytest
 
 import dagovb as dv
+
+IN_FIREFOX = os.environ.get("DAGOVB_BROWSER") == "firefox"
+needs_touch = pytest.mark.skipif(IN_FIREFOX, reason="Playwright sends Firefox no touches")
 
 COLLEGE = """\
 # Does college pay?
@@ -42,6 +48,13 @@ def middle(locator):
     return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
 
 
+def double_click(page, x, y):
+    page.mouse.dblclick(x, y)
+    if IN_FIREFOX:  # which takes Playwright's two clicks for single ones, on any page
+        event = "(on, at) => on.dispatchEvent(new MouseEvent('dblclick', at))"
+        page.locator(".surface").evaluate(event, {"clientX": x, "clientY": y})
+
+
 def drag(page, start, end):
     page.mouse.move(*start)
     page.mouse.down()
@@ -68,6 +81,21 @@ def append(page, line):
 def settle(page):
     """Wait until the picture shows all that has been done."""
     page.locator(".editor:not([inert]) .picture:not(.stale)").wait_for()
+
+
+def intercept(page, ask, script):
+    """Runs the script in place of each such request. There `send()` makes the request.
+
+    `page.route` would do, but from Firefox it gets no request's body.
+    """
+    page.evaluate(f"""() => {{
+        const original = (window.original ??= fetch);
+        window.fetch = async (address, options) => {{
+            const send = () => original(address, options);
+            if (JSON.parse(options.body).ask !== "{ask}") return send();
+            {script};
+        }};
+    }}""")
 
 
 def _quoted_key(*parts):

@@ -10,7 +10,7 @@ import pytest
 from dagovb.editor.saving import GraphFile
 from dagovb.editor.server import listen
 from dagovb.editor.session import Session
-from tests.editor.browsing import COLLEGE, settle
+from tests.editor.browsing import COLLEGE, IN_FIREFOX, press, settle
 
 QUIET = [
     "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
@@ -65,17 +65,24 @@ def serve(gate):
 
 
 @pytest.fixture(scope="module")
-def browser():
-    """Chromium. DAGOVB_BROWSER=firefox takes Firefox, which Playwright can drive only in part."""
+def downloads(tmp_path_factory):
+    return tmp_path_factory.mktemp("downloads")
+
+
+@pytest.fixture(scope="module")
+def browser(downloads):
+    """Chromium, or with DAGOVB_BROWSER=firefox, Firefox. `docs/editor.md` says what that needs."""
     if not os.environ.get("DAGOVB_BROWSER"):
         pytest.skip("run make test-browser, which needs Chromium")
     from playwright.sync_api import expect, sync_playwright
 
     expect.set_options(timeout=PATIENCE)
     with sync_playwright() as playwright:
-        if os.environ["DAGOVB_BROWSER"] == "firefox":
+        if IN_FIREFOX:
             program = installed("firefox-esr", "firefox")
-            yield playwright.firefox.launch(executable_path=program, channel="moz-firefox")
+            yield playwright.firefox.launch(
+                executable_path=program, channel="moz-firefox", downloads_path=downloads
+            )
         else:
             program = installed("chromium", "chromium-browser")
             yield playwright.chromium.launch(executable_path=program, args=QUIET)
@@ -110,6 +117,30 @@ def expect(browser):
     from playwright.sync_api import expect
 
     return expect
+
+
+@pytest.fixture
+def export(page, downloads):
+    """Chooses a format under Export, and gives the name and the text of the download."""
+
+    def in_chromium(format):
+        press(page, "Export")
+        with page.expect_download() as download:
+            press(page, format)
+        return download.value.suggested_filename, Path(download.value.path()).read_text("utf-8")
+
+    def in_firefox(format):
+        """It saves the file, but Playwright hears nothing of that."""
+        press(page, "Export")
+        press(page, format)
+        for _ in range(PATIENCE // 100):
+            page.wait_for_timeout(100)
+            files = list(downloads.iterdir())
+            if len(files) == 1 and files[0].suffix != ".part" and files[0].stat().st_size:
+                return files[0].name, files[0].rename("download").read_text("utf-8")
+        pytest.fail("nothing was downloaded")
+
+    return in_firefox if IN_FIREFOX else in_chromium
 
 
 @pytest.fixture

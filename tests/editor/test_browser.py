@@ -1,4 +1,4 @@
-"""The editor as a user meets it, in Chromium."""
+"""The editor as a user meets it, in a browser."""
 
 import re
 from pathlib import Path
@@ -9,6 +9,7 @@ from tests.editor.browsing import (
     SIZED,
     append,
     control,
+    double_click,
     drag,
     draw_edge,
     graph,
@@ -25,7 +26,8 @@ def test_from_an_empty_page_to_a_saved_file(page, serve, expect):
     page.goto(serve().address)
     expect(page.locator(".welcome button")).to_have_count(4)
     for name, x, y in ("ability", 350, 60), ("college", 120, 400), ("earnings", 560, 400):
-        page.locator(".picture").dblclick(position={"x": x, "y": y})
+        corner = page.locator(".picture").bounding_box()
+        double_click(page, corner["x"] + x, corner["y"] + y)
         page.get_by_label("Name").fill(name)
         page.keyboard.press("Enter")
         expect(page.locator(".inspector strong")).to_have_text(name)
@@ -103,7 +105,7 @@ def test_rename_link_branch_delete_tidy_and_zoom(page, edit, expect):
         expect(node(page, words)).to_be_visible()
 
     edit()
-    node(page, "pay").dblclick()
+    double_click(page, *middle(node(page, "pay")))
     name("log wage")
     draw_edge(page, "college", "job", "link")
     expect(page.locator(".inspector strong")).to_have_text("college ↔ job")
@@ -163,17 +165,15 @@ def test_a_slider_moves_the_range(page, edit, expect):
     expect(page.get_by_role("slider", name="to")).to_have_value("0.5")
 
 
-def test_simulation_data_and_export(page, edit, expect):
+def test_simulation_data_and_export(page, edit, export, expect):
     edit(data=dv.simulate(dv.parse(COLLEGE), 500))
     expect(page.locator(".evidence")).to_contain_text("Tests of the DAG")
     press(page, "Simulate")
     expect(page.locator(".simulation")).to_contain_text("Confirmed")
     expect(page.locator(".simulation img")).to_be_visible()
-    press(page, "Export")
-    with page.expect_download() as download:
-        press(page, "SVG")
-    assert download.value.suggested_filename == "g.svg"
-    assert "ability" in Path(download.value.path()).read_text("utf-8")
+    name, content = export("SVG")
+    assert name == "g.svg"
+    assert "ability" in content
 
 
 def test_data_are_opened_and_a_graph_is_started_from_their_columns(page, serve, expect):

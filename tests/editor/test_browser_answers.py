@@ -5,7 +5,18 @@ import re
 import pytest
 
 import dagovb as dv
-from tests.editor.browsing import COLLEGE, SIZED, append, control, graph, node, press, settle, sign
+from tests.editor.browsing import (
+    COLLEGE,
+    SIZED,
+    append,
+    control,
+    graph,
+    intercept,
+    node,
+    press,
+    settle,
+    sign,
+)
 
 SETTLED_BY_SIZES = """\
 x [exposure]  y [outcome]  x -> y  w -> y
@@ -87,17 +98,22 @@ def test_a_direction_that_sizes_settle_is_never_called_ambiguous(page, edit, gat
     assert {"upward" in line for line in page.evaluate("seen")} == {True}
 
 
-def test_an_answer_whose_request_failed_stays_faded_and_is_asked_for_again(page, edit, expect):
-    def fail_answers(route):
-        route.abort() if route.request.post_data_json["ask"] == "answer" else route.continue_()
+def test_with_a_size_the_data_part_still_follows_the_controls(page, edit, data, expect):
+    edit(SIZED, data=data)
+    for controls in [], ["ability"]:
+        estimate = dv.estimate(dv.parse(SIZED), data, controls)
+        expect(current(page, ".evidence")).to_contain_text(f"{estimate.estimate:.4g}")
+        control(page, "ability")
 
+
+def test_an_answer_whose_request_failed_stays_faded_and_is_asked_for_again(page, edit, expect):
     edit()
     expect(current(page, ".advice")).to_contain_text("Apply the repair")
-    page.route("**/ask", fail_answers)
+    intercept(page, "answer", "throw new TypeError()")
     control(page, "ability")
     expect(page.locator(".trouble")).to_contain_text("server has stopped")
     expect(page.locator(".verdict.stale")).to_contain_text("biased upward")
-    page.unroute("**/ask")
+    intercept(page, "answer", "return send()")
     append(page, "# a comment")
     expect(current(page, ".verdict")).to_contain_text("no bias")
     expect(page.locator(".trouble")).to_be_empty()

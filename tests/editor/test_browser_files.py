@@ -5,7 +5,18 @@ from pathlib import Path
 import pytest
 
 import dagovb as dv
-from tests.editor.browsing import COLLEGE, append, control, graph, node, press, settle, sign, text
+from tests.editor.browsing import (
+    COLLEGE,
+    append,
+    control,
+    graph,
+    intercept,
+    node,
+    press,
+    settle,
+    sign,
+    text,
+)
 
 
 @pytest.fixture
@@ -139,11 +150,12 @@ def test_a_slow_save_keeps_what_is_typed_meanwhile_and_a_failed_one_says_so(
     control(page, "ability")
     settle(page)
     gate.holds = lambda request: request["ask"] == "save"
+    intercept(page, "save", "return send().finally(() => (document.body.id = 'replied'))")
     press(page, "Save")
     assert gate.reached.wait(120)
     append(page, "luck -> pay")
-    with page.expect_response(lambda reply: '"save"' in reply.request.post_data):
-        gate.open()
+    gate.open()
+    page.locator("#replied").wait_for()
     expect(node(page, "luck")).to_be_visible()
     assert dv.read("g.dag") == dv.parse(COLLEGE).replace(adjusted="ability")
     page.route("**/ask", lambda route: route.abort())
@@ -188,7 +200,8 @@ def test_a_size_that_is_typed_without_enter_goes_to_its_own_edge(page, edit, exp
     }
     for size, leave in leavings.items():
         sign(page, "ability", "pay").click()
-        page.get_by_label("Size", exact=True).fill(size)
+        page.get_by_label("Size", exact=True).select_text()
+        page.keyboard.type(size)
         leave()
         expect(sign(page, "ability", "pay")).to_have_text(size)
     expect(page.locator(".file")).to_have_text("g.dag: saved")

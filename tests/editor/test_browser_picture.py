@@ -88,14 +88,11 @@ def test_a_click_on_a_sign_selects_its_own_edge_and_long_names_fit_the_bar(page,
     assert not overflows(page, ".inspector")
 
 
-def test_an_export_has_every_name_and_sign_where_the_screen_has_it(page, edit):
+def test_an_export_has_every_name_and_sign_where_the_screen_has_it(page, edit, export):
     edit((GRAPHS / "health.dag").read_text())
     control(page, "prenatal_care_visits")
-    press(page, "Export")
-    with page.expect_download() as download:
-        press(page, "SVG")
     exported = []
-    for group in ElementTree.parse(download.value.path()).iterfind(f".//{SVG}g[@class='node']"):
+    for group in ElementTree.fromstring(export("SVG")[1]).iterfind(f".//{SVG}g[@class='node']"):
         shapes = [shape.get("d") or shape.get("points") for shape in group]
         if group.find(SVG + "text") is not None and (outline := next(filter(None, shapes), None)):
             points = np.array(re.findall(r"([-\d.]+),([-\d.]+)", outline), dtype=float)

@@ -7,10 +7,12 @@ import pytest
 import dagovb as dv
 from tests.editor.browsing import (
     COLLEGE,
+    double_click,
     drag,
     graph,
     handle,
     middle,
+    needs_touch,
     node,
     press,
     settle,
@@ -36,13 +38,14 @@ def test_a_click_and_a_double_click_only_select(page, edit, expect):
     edit()
     node(page, "ability").click()
     expect(page.locator(".inspector strong")).to_have_text("ability")
-    node(page, "job").dblclick()
+    double_click(page, *middle(node(page, "job")))
     page.get_by_label("Name").press("Escape")
     settle(page)
     assert text(page) == COLLEGE
     expect(page.get_by_role("button", name="Undo")).to_have_attribute("aria-disabled", "true")
 
 
+@needs_touch
 @on_a_tablet
 def test_a_tap_selects_and_the_handles_suit_a_finger(page, edit, expect):
     edit()
@@ -59,6 +62,7 @@ def test_a_tap_selects_and_the_handles_suit_a_finger(page, edit, expect):
     expect(page.locator(".inspector strong")).to_have_text("ability → job")
 
 
+@needs_touch
 @on_a_tablet
 def test_a_pinch_that_starts_on_a_node_zooms_and_moves_nothing(page, edit):
     edit()
@@ -96,7 +100,7 @@ def test_any_change_ends_a_half_drawn_arrow(page, edit, interruption):
 
 def test_rename_changes_a_label_and_the_treatment_is_no_control(page, edit, expect):
     edit(COLLEGE + 'job [label="First job"]\n')
-    node(page, "job").dblclick()
+    double_click(page, *middle(node(page, "job")))
     expect(page.get_by_label("Name")).to_have_value("First job")
     page.keyboard.type("Career\n")
     expect(node(page, "job")).to_have_text("Career")

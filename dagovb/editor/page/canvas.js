@@ -23,7 +23,7 @@ export class Canvas {
   #items = svg("g", { class: "items" });
   #pencil = svg("g", { class: "pencil" });
   #missing = svg("g", { class: "missing" });
-  #content = svg("g", {}, this.#items, this.#missing, this.#pencil);
+  #content = svg("g", {}, this.#missing, this.#items, this.#pencil);
   /** @type {Map<string, SVGGElement>} The shapes, by all that they were drawn from. */
   #drawn = new Map();
 

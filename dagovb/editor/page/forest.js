@@ -24,7 +24,7 @@ function marks({ estimate, interval }, zero) {
   const line = (/** @type {string} */ kind, /** @type {number[]} */ [from, to]) =>
     svg("line", { class: kind, x1: percent(from), x2: percent(to), y1: "50%", y2: "50%" });
   const openEnds = interval.flatMap((end, side) => {
-    const head = svg("path", { d: side ? "M6,0 l-12,7 v-14" : "M-6,0 l12,7 v-14" });
+    const head = svg("path", { d: side ? "M8,0 l-9,8 v-16" : "M-8,0 l9,8 v-16" });
     return end === side ? [svg("svg", { x: percent(end), y: "50%" }, head)] : [];
   });
   return svg(

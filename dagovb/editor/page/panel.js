@@ -86,7 +86,9 @@ export function panel(store) {
   /** @param {any} reply @param {string} state */
   function showEvidence(reply, state) {
     const text = words(reply);
-    if (reply.forest) text.querySelector(".answer")?.after(forest(reply.forest, store));
+    // The first list says what the routes rest on, and the plot goes above its opening words.
+    const opening = text.querySelector("ul")?.previousElementSibling;
+    if (reply.forest) opening?.before(forest(reply.forest, store));
     evidence.show(state, ...(reply.error ? [html("h2", {}, "Data")] : []), text);
     showWanted(reply, state);
   }

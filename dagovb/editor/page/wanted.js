@@ -9,10 +9,10 @@ import { lightWhenPointedAt } from "./pointing.js";
 /** @typedef {{name: string, ends: Ends, choices: {text: string, size: string}[]}} Row */
 
 /**
- * @param {{title: string, edges: Row[], sizes: boolean}} request
+ * @param {{title: string, edges: Row[], sizes: boolean, note?: string}} request
  * @param {(edit: Edit) => unknown} make @param {Store} store
  */
-export function requestFor({ title, edges, sizes }, make, store) {
+export function requestFor({ title, edges, sizes, note }, make, store) {
   const rows = edges.map(({ name, ends, choices }) => {
     const answers = choices.map(({ text, size }) =>
       button(text, () => make(["size", ...ends, size])),
@@ -22,7 +22,7 @@ export function requestFor({ title, edges, sizes }, make, store) {
     if (sizes) row.lastElementChild?.append(button("Type…", () => typeSize(ends, row, store)));
     return lightWhenPointedAt(row, { items: [ends, [ends[0]], [ends[1]]] }, store);
   });
-  return [html("h2", {}, title), ...rows];
+  return [html("h2", {}, title), ...rows, ...(note ? [html("small", {}, note)] : [])];
 }
 
 /** @param {Ends} ends @param {Element} inside Any part of the editor. @param {Store} store */
