@@ -54,19 +54,20 @@ class Answers:
     data: pd.DataFrame | None
 
     def verdict(self) -> Reply:
-        return _verdict(self._bias(_BeforeRange))
+        bias = self._bias(_BeforeRange)
+        return {"headline": bias.headline, "direction": bias.direction}
 
     def reasons(self) -> Reply:
         return _reasons(self._bias(_BeforeRange))
 
     def range(self) -> Reply:
-        """The verdict and its reasons again, once the sizes are allowed for."""
+        """The reasons again, with the range that the sizes give."""
         bias = self._bias(Prediction)
         ends = bias.sized.ends if bias.sized else self._range_from_data() or ()
         labels = [number(end, 3).replace("-", "−").replace("inf", "∞") for end in ends]
         unit = " SD" if bias.sized and bias.sized.is_standardised else ""
         bar = {"range": plain_data(ends), "label": " to ".join(dict.fromkeys(labels)) + unit}
-        return _verdict(bias) | _reasons(bias) | bar
+        return _reasons(bias) | bar
 
     def advice(self) -> Reply:
         question = self._question()
@@ -146,10 +147,6 @@ class Answers:
             return self._analysis().bias_range
         except DagovbError:  # as above
             return None
-
-
-def _verdict(bias: Prediction) -> Reply:
-    return {"headline": bias.headline, "direction": bias.direction}
 
 
 def _reasons(bias: Prediction) -> Reply:

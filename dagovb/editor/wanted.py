@@ -5,10 +5,10 @@ from itertools import product
 from typing import Any
 
 from dagovb.analysis import Analysis
+from dagovb.bias.predict import bias_of
 from dagovb.bias.prediction import Prediction
 from dagovb.graph.dag import DAG
 from dagovb.graph.weight import Weight
-from dagovb.reasoning.claim import Claim
 
 Named = tuple[str, str, str]
 
@@ -40,7 +40,7 @@ def _can_be_settled(bias: Prediction) -> bool:
         dag = question.dag
         for (source, arrow, target), sign in zip(edges, signs, strict=True):
             dag = dag.with_edge(source, target, sign, bidirected=arrow == "↔")
-        if Prediction.of(Claim.of(question.asked_of(dag), bias.controls, bias.method)).bound:
+        if bias_of(question.asked_of(dag), bias.controls, bias.method).bound:
             return True
     return False
 

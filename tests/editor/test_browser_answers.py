@@ -98,6 +98,12 @@ def test_a_direction_that_sizes_settle_is_never_called_ambiguous(page, edit, gat
     assert {"upward" in line for line in page.evaluate("seen")} == {True}
 
 
+def test_an_open_direction_does_not_wait_for_the_range(page, edit, gate, expect):
+    gate.holds = lambda ask: ask.get("topic") == "range"
+    edit(SETTLED_BY_SIZES.replace("0.4..0.5", "0..0.5"))
+    expect(current(page, ".verdict")).to_contain_text("ambiguous")
+
+
 def test_with_a_size_the_data_part_still_follows_the_controls(page, edit, data, expect):
     edit(SIZED, data=data)
     for controls in [], ["ability"]:

@@ -202,7 +202,7 @@ def test_the_quick_verdict_makes_no_search_and_the_slow_one_has_the_range(monkey
     assert slow["range"] == pytest.approx([0.4 * 0.4 - 0.01, 0.5 * 0.5 - 0.01], abs=1e-4)
     monkeypatch.delattr("dagovb.bias.bias_range.BiasRange.of")
     quick = ask("answer", text=text, topic="verdict")
-    assert (quick["direction"], slow["direction"]) == ("+", "+")
+    assert quick["direction"] == "+"
 
 
 def test_with_data_there_are_an_estimate_bounds_and_the_rejected_implications():

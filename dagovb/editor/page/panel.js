@@ -42,10 +42,9 @@ export function panel(store) {
   const isSized = () => store.view.sized;
   const hasData = () => store.data.columns.length > 0;
 
-  /** The verdict from signs alone. Where it leaves the direction open, sizes may settle it. */
-  function showQuickVerdict(/** @type {any} */ reply, /** @type {string} */ state) {
-    const stands = !isSized() || reply.direction in SYMBOLS;
-    if (stands && state === store.state && !verdict.isCurrent) verdict.show(state, headline(reply));
+  /** @param {any} reply @param {string} state */
+  function showVerdict(reply, state) {
+    if (state === store.state) verdict.show(state, headline(reply));
   }
 
   /** @param {any} reply @param {string} state */
@@ -55,8 +54,8 @@ export function panel(store) {
 
   /** @param {any} reply @param {string} state */
   function showRange(reply, state) {
-    verdict.show(state, headline(reply));
-    range.show(state, ...(reply.range?.length ? rangeBar(reply.range, reply.label) : []));
+    const bar = reply.range?.length ? rangeBar(reply.range, reply.label) : [];
+    range.show(state, ...(reply.error ? [words(reply)] : bar));
     showReasons(reply, state);
   }
 
@@ -93,10 +92,10 @@ export function panel(store) {
     showWanted(reply, state);
   }
 
-  const first = new Lane(store, "verdict", [verdict], showQuickVerdict);
+  const first = new Lane(store, "verdict", [verdict], showVerdict);
   const lanes = [
     new Lane(store, "reasons", [reasons], showReasons, () => !isSized()),
-    new Lane(store, "range", [range, reasons, verdict], showRange, isSized),
+    new Lane(store, "range", [range, reasons], showRange, isSized),
     new Lane(store, "advice", [advice], showAdvice),
     new Lane(store, "wanted", [wanted], showWanted, () => !hasData()),
     new Lane(store, "evidence", [evidence, wanted], showEvidence, hasData),
