@@ -65,11 +65,11 @@ def test_a_slow_answer_blocks_nothing_and_never_replaces_a_newer_one(page, edit,
     press(page, "Simulate")
     control(page, "ability")
     expect(current(page, ".verdict")).to_contain_text("no bias")
-    watch(page, ".verdict")
+    watch(page, ".reasons")
     gate.open()
     expect(page.locator(".range:not(.stale) strong")).to_have_text(re.compile("^0( SD)?$"))
     expect(page.locator(".simulation.stale img")).to_be_visible()
-    assert {"no bias" in line for line in page.evaluate("seen")} == {True}
+    assert {"No bias" in line for line in page.evaluate("seen")} == {True}
 
 
 def test_every_answer_fades_while_the_text_has_an_error(page, edit, data, expect):
