@@ -128,7 +128,7 @@ def test_the_caption_and_the_legend(confounded):
 
 
 @pytest.mark.parametrize(
-    "text", ["a", "a -> b", "a [exposure]  a -> b", "a [e] b [e] c [o]", "a [e, latent] b [o]"]
+    "text", ["a", "a -> b", "a [exposure]  a -> b", "a [e] b [o] c [o]", "a [e, latent] b [o]"]
 )
 def test_a_graph_that_asks_no_question_is_drawn_plainly(text):
     dag = dv.parse(text)
