@@ -22,7 +22,7 @@ from dagovb.reasoning.front_door import FrontDoor, front_door
 from dagovb.reasoning.instruments import Instruments, instruments_for
 from dagovb.reasoning.joint import for_each_treatment
 from dagovb.reasoning.mediation import Mediation
-from dagovb.reasoning.question import Question
+from dagovb.reasoning.question import Question, Scale
 from dagovb.reasoning.reach import reach
 from dagovb.reasoning.roles import Classification, classify
 from dagovb.reasoning.target import Effect
@@ -257,6 +257,7 @@ def analyze(
     effect: Effect = "total",
     held: Names | None = None,
     through: Names | None = None,
+    scale: Scale | None = None,
     data: pd.DataFrame | None = None,
     simulation: bool = True,
     seed: int = 0,
@@ -274,13 +275,13 @@ def analyze(
     (('u',), '+')
     """
     seed = whole_number("seed", seed, 0)
-    question = Question.of_any(dag, effect, held, through)
     if data is not None:
-        found = _with_data(question.dag, controls, data, data_options | question.target.keywords)
+        target = {"effect": effect, "held": held, "through": through, "scale": scale}
+        found = _with_data(dag, controls, data, data_options | target)
     elif data_options:
         raise DagovbError(f"{min(data_options)}= is not an option here, or it needs data.")
     else:
-        found = _without_data(question, controls)
+        found = _without_data(question_for(dag, effect, held, through, scale), controls)
     found, bias = replace(found, verbose=verbose), found.prediction
     has_claim = bias.claim.gives_an_effect or (found.has_signs and bias.direction != "undecided")
     # Beside real estimates, a simulation from the DAG would pass for evidence that it is right.
@@ -290,6 +291,25 @@ def analyze(
     if isinstance(tried, Verification) and tried.status == "contradicted":
         bias = bias.withdrawn(_REFUTED)
     return replace(found, prediction=bias, simulation=tried)
+
+
+def question_for(
+    dag: DAG,
+    effect: Effect = "total",
+    held: Names | None = None,
+    through: Names | None = None,
+    scale: Scale | None = None,
+) -> Question:
+    """Without data, the only scale that changes an answer is that of odds."""
+    question = Question.of_any(dag, effect, held, through)
+    if scale not in (None, "odds"):
+        raise DagovbError(f"scale={scale!r} is not an option here, or it needs data.")
+    if scale and question.outcome not in dag.binary:
+        raise DagovbError(
+            f"An odds ratio needs an outcome with two values. Give {question.outcome!r} "
+            "kind=binary."
+        )
+    return replace(question, scale=scale)
 
 
 def _without_data(question: Question, controls: Names | None) -> Analysis:

@@ -9,13 +9,16 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import dagovb as dv
+from dagovb.analysis import question_for
+from dagovb.bias.predict import bias_of
 from dagovb.bias.prediction import Prediction
 from dagovb.editor.forest import forest
+from dagovb.editor.question import Choice, options_for
 from dagovb.editor.wanted import wanted
 from dagovb.errors import DagovbError
 from dagovb.reasoning.claim import Claim
+from dagovb.reasoning.mediation import Mediation
 from dagovb.reasoning.question import Question
-from dagovb.reasoning.target import Effect
 from dagovb.render import html
 from dagovb.render.blocks import Answer, Bullets, Table
 from dagovb.render.phrases import listing, number
@@ -50,7 +53,7 @@ class Answers:
     """The answers about one graph. Its controls are the nodes marked `adjusted`."""
 
     dag: dv.DAG
-    effect: Effect
+    effect: Choice
     data: pd.DataFrame | None
 
     def verdict(self) -> Reply:
@@ -71,8 +74,10 @@ class Answers:
 
     def advice(self) -> Reply:
         question = self._question()
+        if question.target.through:
+            return self._advice_on_indirect(question)
         check = dv.Check.of(question, question.controls(None))
-        sets = dv.adjustment_sets(question.dag, effect=self.effect).showing(_MOST_SETS)
+        sets = dv.AdjustmentSets(question, frozenset(), frozenset()).showing(_MOST_SETS)
         faults = [Bullets(lines)] if (lines := controls.faults(check)) else []
         offers = {found: listing(found) or "no controls" for found in sets.first}
         return {
@@ -83,10 +88,22 @@ class Answers:
             "roles": html.render(node_roles.for_target(dv.classify(self.dag), question)),
         }
 
+    def _advice_on_indirect(self, question: Question) -> Reply:
+        """The one set on offer is the one that an analysis recommends."""
+        is_valid = Mediation.of(question, question.controls(None)).sound_claims
+        best = Mediation.best(question, question.allowed)
+        return {
+            "html": "",
+            "repair": list(best.controls) if best.sound_claims and not is_valid else None,
+            "sets": [],
+            "more": False,
+            "roles": html.render(node_roles.for_target(dv.classify(self.dag), question)),
+        }
+
     def simulation(self) -> Reply:
         from matplotlib.figure import Figure
 
-        result = verify_prediction(Prediction.of(self._claim()), seed=0, progress=False)
+        result = verify_prediction(self._predicted(Prediction), seed=0, progress=False)
         figure, image = Figure(figsize=(7, 4), layout="constrained"), io.BytesIO()
         result.plot(figure.subplots())
         figure.savefig(image, format="png", dpi=160)
@@ -117,7 +134,7 @@ class Answers:
     def _analysis(self, *, simulation: bool = True) -> dv.Analysis:
         controls = sorted(self.dag.adjusted - {*self.dag.treatments, *self.dag.outcomes})
         return dv.analyze(
-            self.dag, controls, effect=self.effect, data=self.data, simulation=simulation
+            self.dag, controls, data=self.data, simulation=simulation, **options_for(self.effect)
         )
 
     def _question(self) -> Question:
@@ -126,19 +143,21 @@ class Answers:
             from dagovb.data.study import Study
 
             with suppress(DagovbError):  # `evidence` says what is wrong with the columns
-                return Study.of(self.dag, self.data, effect=self.effect).question
-        return Question.of(self.dag, self.effect)
+                return Study.of(self.dag, self.data, **options_for(self.effect)).question
+        return question_for(self.dag, **options_for(self.effect))
 
-    def _claim(self) -> Claim:
+    def _predicted(self, kind: type[Prediction]) -> Prediction:
         question = self._question()
-        return Claim.of(question, question.controls(None))
+        if question.target.through:
+            return bias_of(question, question.controls(None))
+        return kind.of(Claim.of(question, question.controls(None)))
 
     def _bias(self, kind: type[Prediction]) -> Prediction:
         """With data it is the estimate's, which the rows have checked."""
         if self.data is not None:
             with suppress(DagovbError):  # as above
                 return self._analysis().prediction
-        return kind.of(self._claim())
+        return self._predicted(kind)
 
     def _range_from_data(self) -> tuple[float, float] | None:
         if self.data is None or not self.dag.sizes:
@@ -151,7 +170,9 @@ class Answers:
 
 def _reasons(bias: Prediction) -> Reply:
     _, assumptions = captions.verdict(bias)
-    blocks = direction.prediction(bias, _MOST_PATHS, brief=True)
+    blocks = (
+        bias.explain() if bias.subtracted else direction.prediction(bias, _MOST_PATHS, brief=True)
+    )
     reasons = [block.text if isinstance(block, Answer) else block for block in blocks]
     return {
         "html": html.render([*reasons, assumptions]),

@@ -20,11 +20,12 @@ _MARGIN = 0.08  # of the width, on each side, into which only an open end runs
 def forest(bounds: Bounds) -> dict[str, Any]:
     """Each place is a share of the plot's width, so 0 and 1 are open ends."""
     numbers = [v for route in bounds.routes for v in (*_estimate(route), *route.interval)]
-    shown = [0, *filter(math.isfinite, numbers)]
+    shown = [bounds.null, *(v for v in numbers if bounds.floor < v < math.inf)]
     least, most = min(shown), max(shown)
 
     def places(values: Iterable[float]) -> list[float]:
-        shares = ((value - least) / (most - least or 1) for value in values)
+        opened = (-math.inf if value == bounds.floor else value for value in values)
+        shares = ((value - least) / (most - least or 1) for value in opened)
         return [min(max(_MARGIN + (1 - 2 * _MARGIN) * share, 0), 1) for share in shares]
 
     rows = [
@@ -39,10 +40,11 @@ def forest(bounds: Bounds) -> dict[str, Any]:
     ]
     level = number(100 * (1 - bounds.alpha))
     caption = (
-        f"A dot or a bar is the effect, a thin line its {level}% interval, and the upright line 0. "
-        "Point at a route to see missing arrows (dotted) and statements that it rests on."
+        f"A dot or a bar is the effect, a thin line its {level}% interval, and the upright line "
+        f"{bounds.null}. Point at a route to see missing arrows (dotted) and statements that it "
+        "rests on."
     )
-    return {"rows": rows, "zero": places([0])[0], "caption": caption}
+    return {"rows": rows, "zero": places([bounds.null])[0], "caption": caption}
 
 
 def _estimate(route: Route) -> tuple[float, ...]:

@@ -22,10 +22,9 @@ from dagovb.editor.places import (
     stated_places,
     with_places,
 )
-from dagovb.editor.question import question_in
+from dagovb.editor.question import Choice, question_in
 from dagovb.graph.dag import DAG
 from dagovb.reasoning.highlight import Highlight
-from dagovb.reasoning.target import Effect
 
 _LEAST_ROOM = 480, 320
 _SMALLEST_TYPE = 11  # pixels
@@ -39,10 +38,10 @@ _Points = tuple[tuple[str, complex], ...]
 @dataclass(frozen=True)
 class Layout:
     dag: DAG
-    effect: Effect
+    effect: Choice
 
     @classmethod
-    def of(cls, dag: DAG, effect: Effect) -> "Layout":
+    def of(cls, dag: DAG, effect: Choice) -> "Layout":
         return cls(dag.replace(adjusted=()), effect)
 
     def places(self, shown: Places, room: Sequence[float], moved: Collection[str] = ()) -> Places:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from dagovb import limits
-from dagovb.bias.predict import predict_bias
+from dagovb.bias.predict import bias_of
 from dagovb.diagram import looks
 from dagovb.diagram.drawing import Diagram
 from dagovb.diagram.footer import add_footer
@@ -13,11 +13,10 @@ from dagovb.diagram.sketch import sketch
 from dagovb.editor.edits import may_control
 from dagovb.editor.layout import Ends, Layout
 from dagovb.editor.places import Places, as_place
-from dagovb.editor.question import question_in
+from dagovb.editor.question import Choice, question_in
 from dagovb.graph.dag import DAG
 from dagovb.graph.weight import Weight
 from dagovb.reasoning.highlight import Highlight
-from dagovb.reasoning.target import Effect
 from dagovb.result import plain_data
 from dagovb.wording import captions
 
@@ -25,9 +24,9 @@ from dagovb.wording import captions
 class Picture:
     """If the graph asks no question, `missing` says what it lacks."""
 
-    def __init__(self, dag: DAG, effect: Effect, shown: Places, room: tuple[float, float]) -> None:
-        self.dag, self.effect = dag, effect
+    def __init__(self, dag: DAG, effect: Choice, shown: Places, room: tuple[float, float]) -> None:
         question, self.missing = question_in(dag, effect)
+        self.dag, self.question = dag, question
         self.controls = question.controls(None) if question else tuple(dag.adjusted)
         self.highlight = Highlight.of(question, self.controls) if question else None
         self.scene, self.legend = sketch(dag, self.controls, self.highlight, False)
@@ -61,7 +60,7 @@ class Picture:
 
     def into_diagram(self) -> Diagram:
         """This adds the caption and the legend to the scene, so it is the picture's last use."""
-        words = () if self.missing else captions.verdict(predict_bias(self.dag, effect=self.effect))
+        words = captions.verdict(bias_of(self.question, self.controls)) if self.question else ()
         add_footer(self.scene, words, self.legend, looks.PAGES["slide"])
         return Diagram(self.dag, self.controls, words, self.highlight, self.scene)
 
@@ -84,8 +83,8 @@ class Picture:
             "state": captions.LEGEND[states[0]] if states else "",
             "sign": arrow.label and _box(arrow.label),
             "size": str(weight.stated),
-            "ends": plain_data([weight.low, weight.high]),
-            "standardised": all(size.standardised for size in sizes),
+            "ends": plain_data(weight.ratios if weight.odds else [weight.low, weight.high]),
+            "unit": "or=" if weight.odds else "std=" * all(size.standardised for size in sizes),
         }
 
 

@@ -17,12 +17,11 @@ from dagovb.editor.edits import EDITS, Cycle
 from dagovb.editor.layout import Ends, Layout
 from dagovb.editor.picture import Picture
 from dagovb.editor.places import Places, stated_places, with_places
-from dagovb.editor.question import meaning
+from dagovb.editor.question import Choice, choices_for, meaning
 from dagovb.editor.rewriting import dropped, graph_in, rewritten
 from dagovb.editor.saving import GraphFile, as_saved
 from dagovb.errors import DagovbError
 from dagovb.graph.dag import DAG
-from dagovb.reasoning.target import Effect
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -40,7 +39,7 @@ class Screen:
     """
 
     text: str
-    effect: Effect = "total"
+    effect: Choice = "total"
     places: Places | None = None
     room: tuple[float, float] = 640, 480
     data_file: str = ""
@@ -122,6 +121,7 @@ class Session:
         return screen.picture(dag, screen.places if stays else None).for_page() | {
             "text": screen.text,
             "effect": screen.effect,
+            "choices": choices_for(dag, self._data(screen.data_file).frame),
             "remarks": messages,
             "marks": mistakes.spans(messages, screen.text),
             "meaning": meaning(dag),

@@ -14,6 +14,7 @@ Named = tuple[str, str, str]
 
 _MOST_EDGES = 4  # those of two confounders
 _LIMITS = 0.1, 0.3, 0.5  # standardised: a small, a medium and a large effect
+_RATIOS = 2, 4, 10
 
 
 def wanted(analysis: Analysis) -> dict[str, Any] | None:
@@ -22,7 +23,10 @@ def wanted(analysis: Analysis) -> dict[str, Any] | None:
     if not isinstance(bounds, str | None) and (found := bounds.wanted):
         if _are_few(found.signs) and not bounds.route:
             return _signs("Signs that could bound the effect on one side", found.signs)
-        if _are_few(found.sizes):
+        if bounds.is_binary:
+            if found.sizes and found.sizes[0][0] in analysis.dag.binary:
+                return _odds_ratios(found.sizes, analysis.dag)
+        elif _are_few(found.sizes):
             return _sizes("Sizes that could bound the effect", found.sizes, analysis.dag)
     if _are_few(bias.edges_to_sign) and bias.direction == bias.sign and _can_be_settled(bias):
         return _signs("Signs that could settle the direction", bias.edges_to_sign)
@@ -58,6 +62,24 @@ def _sizes(title: str, edges: Sequence[Named], dag: DAG) -> dict[str, Any]:
     rows = [_row(edge, _narrowed(known[edge], limits)) for edge in edges]
     note = "A number is the most that the strength can be, in standard deviations."
     return {"title": title, "edges": rows, "sizes": True, "note": note if limits else ""}
+
+
+def _odds_ratios(edges: Sequence[Named], dag: DAG) -> dict[str, Any]:
+    rows = []
+    for edge in edges:
+        known = dag.structure.children[edge[0]][edge[2]]
+        ranges = {
+            k: (1 / k if known.sign <= 0 else 1, k if known.sign >= 0 else 1) for k in _RATIOS
+        }
+        choices = [{"text": str(k), "size": f"or={a:g}..{b:g}"} for k, (a, b) in ranges.items()]
+        rows.append(_row(edge, choices))
+    note = "A number is the most by which it can multiply or divide the odds."
+    return {
+        "title": "Odds ratios that could bound the effect",
+        "edges": rows,
+        "sizes": True,
+        "note": note,
+    }
 
 
 def _narrowed(known: Weight, limits: Sequence[float]) -> list[dict[str, str]]:

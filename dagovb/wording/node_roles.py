@@ -76,9 +76,11 @@ def classification(roles: Classification) -> list[Block]:
 
 def for_target(roles: Classification, question: Question) -> list[Block]:
     """With nodes held, what is bad for the total effect may be needed, so no advice is given."""
-    if not question.held:
+    passed = question.target.remainder.held_in(question.graph)
+    if not (question.held or passed):
         return classification(roles)
-    lines = bullets(roles, advise=False, welcome=roles.bad_controls - question.bad_controls)
+    welcome = (roles.bad_controls - question.bad_controls) | passed
+    lines = bullets(roles, advise=False, welcome=welcome)
     return [Bullets(lines), *notes(roles), "The roles are named for the total effect."]
 
 

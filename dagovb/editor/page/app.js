@@ -93,6 +93,8 @@ function toolbar(actions, files, text) {
     { "aria-label": "Effect", change: ({ target }) => store.askAbout(target.value) },
     html("option", { value: "total" }, "Total effect"),
     html("option", { value: "direct" }, "Direct effect"),
+    html("option", { value: "indirect" }, "Indirect effect"),
+    html("option", { value: "odds" }, "Odds ratio"),
   );
   const showText = button("Text", () => {
     text.hidden = !text.hidden;
@@ -107,6 +109,7 @@ function toolbar(actions, files, text) {
     undo.ariaDisabled = String(!store.history.past.length);
     redo.ariaDisabled = String(!store.history.future.length);
     effect.value = store.effect;
+    for (const option of effect.options) option.disabled = !store.view.choices.includes(option.value);
     status.textContent = status.title = name && `${name}: ${isOnDisk ? "saved" : "not saved"}`;
   }
   store.on(["state"], update);

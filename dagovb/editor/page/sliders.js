@@ -23,7 +23,7 @@ export function sizeSliders(set) {
       ends[1 - end] = ends[end];
       sliders[1 - end].value = sliders[end].value;
     }
-    sliding = set((edge.standardised ? "std=" : "") + ends.join(".."));
+    sliding = set(edge.unit + ends.join(".."));
   }
 
   async function release() {
@@ -38,15 +38,18 @@ export function sizeSliders(set) {
   function update(now) {
     edge = now;
     if (sliding) return;
-    const { ends, standardised } = edge;
+    const { ends } = edge;
+    const standardised = edge.unit === "std=";
     const isExact = ends[0] !== null && ends[0] === ends[1];
     const largest = Math.max(...ends.map((end) => Math.abs(end ?? 0)));
     const unit = 10 ** Math.floor(Math.log10(largest || 1));
     const reach = standardised ? Math.max(1, largest) : Math.ceil((2 * largest) / unit || 1) * unit;
+    const step = standardised ? 0.01 : unit / 100;
+    const min = edge.unit === "or=" ? step : -reach;
     labels[1].hidden = isExact;
     sliders.forEach((slider, end) => {
-      Object.assign(slider, { min: -reach, max: reach, step: standardised ? 0.01 : unit / 100 });
-      slider.value = String(ends[end] ?? (end ? reach : -reach));
+      Object.assign(slider, { min, max: reach, step });
+      slider.value = String(ends[end] ?? (end ? reach : min));
       labels[end].children[0].textContent = isExact ? "Exactly" : ["From", "to"][end];
     });
   }

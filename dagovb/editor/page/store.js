@@ -47,6 +47,7 @@ export class Store {
   view = {
     text: "",
     effect: "",
+    choices: [],
     nodes: [],
     edges: [],
     legend: [],
@@ -178,6 +179,7 @@ export class Store {
     this.light(null);
     this.#emit("data");
     this.#emit("state");
+    this.#inTurn(() => this.#refreshChoices());
     return true;
   }
 
@@ -244,6 +246,13 @@ export class Store {
       const moment = this.history.travel(this.#now, back);
       return moment && this.#restore(moment);
     });
+  }
+
+  /** Data can show that an outcome is binary. */
+  async #refreshChoices() {
+    const { choices } = await this.ask({ ask: "view", ...this.screen });
+    if (choices) this.view = { ...this.view, choices };
+    this.#emit("state");
   }
 
   async #catchUp() {

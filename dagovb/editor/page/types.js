@@ -23,10 +23,10 @@
  * @typedef {{curve: Point[], tips: Point[]}} Route Cubic Bézier control points, and the points of
  *   the arrowheads: at the target, and for a link also at the source.
  * @typedef {Route & {source: string, target: string, link: boolean, stroke: Stroke, state: string,
- *   sign: Box | null, size: string, ends: (number | null)[], standardised: boolean}} Edge
+ *   sign: Box | null, size: string, ends: (number | null)[], unit: string}} Edge
  * @typedef {{text: string, look?: Look, stroke?: Stroke}} LegendEntry
- * @typedef {{text: string, effect: string, nodes: Node[], edges: Edge[], legend: LegendEntry[],
- *   remarks: string[], missing: string, meaning: string, sized: boolean}} View
+ * @typedef {{text: string, effect: string, choices: string[], nodes: Node[], edges: Edge[],
+ *   legend: LegendEntry[], remarks: string[], missing: string, meaning: string, sized: boolean}} View
  *
  * @typedef {{name: string, target: string, text: string, stamp: string | null, key: string}} File
  *   A file as it was when it was opened or saved. `target` is the name that Save uses.
