@@ -77,7 +77,11 @@ class Extremes:
             point = self._nearest_with(wanted, end.theta)
             excess = self._excess(point)
             if excess <= 0:
-                end, reached = self._end_at(point), wanted
+                found = self._end_at(point)
+                is_stuck = abs(found.value - end.value) < self.precision / 100
+                if is_stuck and way * (wanted - found.value) > step + self.first_step:
+                    return end  # the model fits, but a stated sign keeps the quantity where it is
+                end, reached = found, wanted
                 if abs(end.value - start.value) > self.horizon:
                     break
                 # Newton's method aims just short of the root, so one tiny step should now fail.

@@ -227,7 +227,7 @@ def _ends_rest_on(result: IdentifiedSet) -> list[str]:
     for end in ["lower"] if result.is_point else ["lower", "upper"]:
         own = [
             item
-            for item in result.binding_limits
+            for item in result.limits_in_force
             if item.end == end or (result.is_point and item.end)
         ]
         name = "estimate" if result.is_point else f"{end} bound"

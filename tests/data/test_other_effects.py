@@ -192,3 +192,9 @@ def test_bounds_reach_the_effect_through_a_latent_mediator():
     model = dv.parse(ENDS + "m [latent]  x -> {m y} [0.5]  m -> y [0.6]  m -> {a b c} [1]")
     found = dv.bounds(model.with_weights(lambda _: "?"), dv.simulate(model, 20_000), through="m")
     assert (found.lower, found.upper) == pytest.approx((0.3, 0.3), abs=0.02)
+
+
+def test_an_interval_stops_where_the_signs_on_its_path_do(wage2):
+    text = "u [latent]  u -> exper [std=0.1..0.3]  u -> lwage [std=0..0.2]  educ -> exper [-]"
+    dag = dv.parse(f"{WAGES}  exper -> lwage [+]  {text}")
+    assert dv.bounds(dag, wage2, through="exper", background="age").interval[1] == 0

@@ -175,7 +175,12 @@ class IdentifiedSet(SampleResult, Tabulated):
 
     @cached_property
     def binding_limits(self) -> tuple[Assumption, ...]:
-        return tuple(self.what_if.binding_limits())
+        return tuple(self.what_if.binding_limits(with_ends=True))
+
+    @cached_property
+    def limits_in_force(self) -> tuple[Assumption, ...]:
+        """The `binding_limits`, without the slow search for the bounds that each one prevents."""
+        return tuple(self.what_if.binding_limits(with_ends=False))
 
     @cached_property
     def pressed(self) -> tuple[Assumption, ...]:

@@ -68,18 +68,26 @@ class WhatIf:
     ends: tuple[End, End]
     unit: float
 
-    def binding_limits(self) -> Iterator[Assumption]:
-        """The stated limits without which an end would move out."""
+    def binding_limits(self, *, with_ends: bool) -> Iterator[Assumption]:
+        """The stated limits without which an end would move out.
+
+        How far it would move takes a whole search, so that is found only `with_ends`.
+        """
         widened = cache(partial(self._widened, thorough=True))  # a range can hold both ends
         for end, (way, side) in zip(self.ends, _SIDES.items(), strict=True):
             for parameter, value in self._at_limits(end) if math.isfinite(end.value) else ():
                 if parameter.kind == "noise":
                     if not self.is_point:
                         yield self._assumption("noise", parameter, self.ends)._replace(end=side)
-                    continue
-                wider = widened(parameter.unlimited())
-                if way * (wider[way > 0].value - end.value) > 2 * _COARSE:
-                    yield self._limit(parameter, value, wider)._replace(end=side)
+                elif self._moves_without(parameter, end, way):
+                    ends = widened(parameter.unlimited()) if with_ends else self.ends
+                    yield self._limit(parameter, value, ends)._replace(end=side)
+
+    def _moves_without(self, limited: Parameter, end: End, way: int) -> bool:
+        family = self.fit.family.with_parameter(limited.unlimited())
+        problem = replace(self.fit.problem, family=family)
+        search = Extremes(problem, self.effect, _COARSE / 10, 3 * _COARSE, horizon=2 * _COARSE)
+        return way * (search.walk(end, way).value - end.value) > 2 * _COARSE
 
     def missing_arrows(self) -> list[Assumption]:
         """Of the arrows into either end or out of a latent node, those that matter most."""
