@@ -3,7 +3,7 @@ BIN := .venv/bin
 
 .PHONY: demo test test-browser lint lint-js bench
 
-demo: .venv/with-test
+demo: .venv/installed
 	$(BIN)/dagovb analyze examples/college.dag
 
 test: .venv/with-test
@@ -29,6 +29,10 @@ bench: .venv/with-bench .venv/with-browser
 # Not python: a venv that fails halfway, as on Debian without python3-venv, has that but no pip.
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml | $(BIN)/pip
+	$(BIN)/python -m pip install --quiet --editable .
+	touch $@
 
 .venv/with-%: pyproject.toml | $(BIN)/pip
 	$(BIN)/python -m pip install --quiet --editable ".[$*]"

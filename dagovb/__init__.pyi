@@ -53,6 +53,7 @@ from .simulation.parameters import parameterize as parameterize, standardize as 
 from .simulation.sampling import simulate as simulate
 from .simulation.verification import Verification as Verification, verify as verify
 from .tables.data_files import read_data as read_data
-from .teaching import Marking as Marking, Quiz as Quiz, quiz as quiz
+from .teaching.problem_set import ProblemSet as ProblemSet, problem_set as problem_set
+from .teaching.quiz import Marking as Marking, Quiz as Quiz, quiz as quiz
 
 __version__: str

@@ -104,3 +104,55 @@ def test_the_formula_takes_pi_and_gamma_alone(pi, gamma, bias, said):
     result = dv.ovb_formula(pi=pi, gamma=gamma)
     assert result.bias == result.to_dict()["bias"] == bias
     assert said in words(result)
+
+
+def test_no_bias_is_a_guess():
+    problem = next(p for seed in range(20) if (p := dv.quiz(seed=seed)).answer("none").correct)
+    assert problem.answer("No bias").correct
+
+
+OWN = """
+    "R&D" [exposure]  sales [outcome]  mood [latent]
+    "R&D" -> {patents sales} [+]  patents -> sales [+]
+    size -> {"R&D" sales} [0.4]  mood -> {survey "R&D"} [+]  debt -> "R&D" [-]  debt <-> sales [+]
+"""
+
+
+@pytest.mark.parametrize("dag", [None, dv.parse(OWN)])
+def test_the_key_of_a_problem_set_is_that_of_exact_arithmetic(dag):
+    found, rng = dv.problem_set(dag, count=12), Random(0)
+    assert found == dv.problem_set(dag, count=12) != dv.problem_set(dag, count=12, seed=1)
+    sheet, key = words(found).split("KEY")
+    for place, (problem, answer) in enumerate(zip(found.problems, found.answers, strict=True), 1):
+        if isinstance(problem, dv.Quiz):
+            seen = {symbol(Exact(problem.dag, rng).bias(problem.controls)) for _ in range(40)}
+            assert seen == ({"+", "-"} if answer == "ambiguous" else {answer})
+            continue
+        edges = [("x", "u", problem.pi), ("u", "y", problem.gamma), ("x", "y", problem.long)]
+        controls = [] if problem.asked == "short" else ["u"]
+        assert answer == float(Exact(dv.DAG(edges)).coefficient("x", "y", controls))
+        assert f"{place}. The coefficient is {answer:g}." in key
+    assert "Biased" not in sheet
+    assert len({answer for answer in found.answers if isinstance(answer, str)}) > 2
+    assert sum(isinstance(answer, float) for answer in found.answers) == 3
+
+
+def test_the_command_writes_a_problem_set_in_which_names_stay_text(tmp_path, capsys):
+    (graph := tmp_path / "own.dag").write_text(OWN)
+    for name, escaped in ("set.tex", r"R\&D"), ("set.html", "R&amp;D"):
+        assert main(["quiz", str(graph), "--count", "6", "--out", str(tmp_path / name)]) == 0
+        text = (tmp_path / name).read_text("utf-8")
+        assert escaped in text
+        assert "R&D" not in text
+        assert text.index("Problem 6") < text.index("Key")
+    assert main(["quiz", "--count", "3", "--json"]) == 0
+    assert len(json.loads(capsys.readouterr().out)["answers"]) == 3
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [("u -> {x y} [+]  x -> y", "has no sign"), ("x -> y [+]", "only 1 different")],
+)
+def test_a_graph_that_cannot_fill_a_set_is_refused(text, cause):
+    with pytest.raises(dv.DagovbError, match=cause):
+        dv.problem_set(dv.parse(text, treatment="x", outcome="y"))

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Set
+from collections.abc import Container, Iterator, Set
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, combinations, islice
+from itertools import chain, combinations, islice, product
 from typing import TYPE_CHECKING
 
 from dagovb.bias.prediction import Prediction
@@ -15,6 +15,7 @@ from dagovb.bias.verdict import definite_sign
 from dagovb.errors import DagovbError
 from dagovb.graph.dag import DAG
 from dagovb.graph.node import Names
+from dagovb.graph.weight import DOWN, SYMBOLS, UP
 from dagovb.model.estimand import Estimand
 from dagovb.reasoning.adjustment import Method, Reason, as_method, by_method
 from dagovb.reasoning.claim import Claim, reliable_set
@@ -126,8 +127,7 @@ def bracket_for(
         minimal_set(question.unattenuated, allowed=allowed) if question.is_attenuated else None
     )
     relevant = _relevant(question, excluded)
-    sets = (nodes | question.required | question.matched for nodes in _smallest_first(relevant))
-    others = (nodes for nodes in sets if nodes != closing)
+    others = (nodes for nodes in _candidates(question, relevant, found) if nodes != closing)
     for controls in chain([] if closing is None else [closing], others):
         if len(found) == 2 or tried == limit:
             complete = len(found) == 2
@@ -192,6 +192,25 @@ def _relevant(question: Question, excluded: Set[str]) -> list[str]:
     return sorted((possible & linked.nodes) - question.required - question.matched)
 
 
-def _smallest_first(nodes: list[str]) -> Iterator[frozenset[str]]:
-    for size in range(len(nodes) + 1):
-        yield from map(frozenset, combinations(nodes, size))
+def _candidates(
+    question: Question, nodes: list[str], found: Container[str]
+) -> Iterator[frozenset[str]]:
+    """The sets that could give a sign of bias which is not yet `found`, smallest first.
+
+    A direct cause of both ends can outweigh all else. So a bias has one sure sign only if every
+    such cause that could push the other way is controlled.
+    """
+    parents, kept = question.graph.parents, question.required | question.matched
+    on_x, on_y = parents[question.treatment], parents[question.outcome]
+    pushes = {v: on_x[v].sign * on_y[v].sign for v in (on_x.keys() & on_y) - question.always_fixed}
+    needed = {SYMBOLS[way]: {v for v in pushes if pushes[v] != way} for way in (UP, DOWN)}
+    possible = {sign: base for sign, base in needed.items() if base.issubset(nodes)}
+    seen = set()
+    for size, (sign, base) in product(range(len(nodes) + 1), possible.items()):
+        rest = [node for node in nodes if node not in base]
+        for added in combinations(rest, size - len(base)) if size >= len(base) else ():
+            if sign in found:
+                break
+            if (controls := kept.union(base, added)) not in seen:
+                seen.add(controls)
+                yield controls

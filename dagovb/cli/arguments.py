@@ -180,10 +180,19 @@ def parser() -> ArgumentParser:
     _out(sub, "the file to save the fitted graph in")
     _regression(sub, errors=False, table=False)
 
-    sub = command("quiz", "set a practice problem, or mark a guess", "--seed 7 --guess upward")
+    sub = command(
+        "quiz", "set a practice problem, mark a guess, or write a problem set with its key",
+        "--count 10 --out set.tex",
+    )  # fmt: skip
+    sub.add_argument(
+        "graph", nargs="?", metavar="GRAPH", help="your own signed DAG, for a problem set about it"
+    )
+    _which_graph(sub)
     _seed(sub)
-    _value(sub, "--level", "N", "1 (default), 2 or 3", type=int, default=1)
-    _value(sub, "--guess", "BIAS", "upward, downward, none or ambiguous")
+    _value(sub, "--level", "N", "1, 2 or 3 (default: 1, or all three in a set)", type=int)
+    _value(sub, "--count", "N", "how many problems the set has (default: 10)", type=int)
+    _out(sub, "a .tex, .html or .md file for the set")
+    _value(sub, "--guess", "BIAS", "upward, downward, 'no bias' or ambiguous")
     return top
 
 

@@ -181,10 +181,27 @@ def fit(given: Namespace) -> None:
 
 
 def quiz(given: Namespace) -> None:
-    problem = dv.quiz(seed=given.seed, level=given.level)
+    if given.graph or given.out or given.count is not None:
+        _problem_set(given)
+        return
+    problem = dv.quiz(seed=given.seed, level=1 if given.level is None else given.level)
     _show(problem if given.guess is None else problem.answer(given.guess), given.json)
     if given.guess is None and not given.json:
         print("To answer, add --guess and one of upward, downward, none or ambiguous.")
+
+
+def _problem_set(given: Namespace) -> None:
+    if given.guess is not None:
+        raise DagovbError("--guess marks one problem, and a set comes with its key. Leave it out.")
+    dag = dv.read(given.graph, graph=given.which) if given.graph else None
+    if given.graph:
+        _refuse_to_overwrite(given.graph, "graph", given)
+    count = 10 if given.count is None else given.count
+    found = dv.problem_set(dag, count=count, level=given.level, seed=given.seed)
+    if given.out:
+        found.save(given.out)
+    if given.json or not given.out:
+        _show(found, given.json)
 
 
 def _save_table(result: Result | None, given: Namespace) -> None:

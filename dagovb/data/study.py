@@ -22,7 +22,7 @@ from dagovb.graph.dag import DAG, as_dag
 from dagovb.graph.node import Names, as_names
 from dagovb.graph.unmodelled import refuse_unmodelled
 from dagovb.limits import whole_number
-from dagovb.reasoning.adjustment import Method, as_method
+from dagovb.reasoning.adjustment import Method, as_method, by_method
 from dagovb.reasoning.latent_ends import as_if_measured, latent_ends
 from dagovb.reasoning.question import Question, Scale
 from dagovb.reasoning.target import Effect, Target
@@ -147,9 +147,10 @@ class Study:
         assert self.target is not None
         asked = self.nodes.question(self.target, has_background=bool(self.background))
         asked = replace(asked, scale=self.asked_scale, on_treated=self.on_treated)
+        asked = by_method(asked, self.asked_method)
         if asked.scale:
             return asked
-        is_odds = asked.is_odds and not (self.asked_method or self.on_treated or self.instrument)
+        is_odds = asked.is_odds and not (self.on_treated or self.instrument)
         return replace(asked, scale="odds" if is_odds else "difference")
 
     @property

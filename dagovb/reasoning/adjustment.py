@@ -47,8 +47,10 @@ def default_method(question: Question) -> Method:
 
 
 def by_method(question: Question, method: object) -> Question:
-    """Each estimator that can be named gives a difference, unless another scale is asked for."""
-    return question if method is None or question.scale else replace(question, scale="difference")
+    """A named estimator settles the scale, if none was asked for."""
+    if method is None or question.scale:
+        return question
+    return replace(question, scale="odds" if str(method).lower() == "logistic" else "difference")
 
 
 def as_method(question: Question, method: object) -> Method:
@@ -56,6 +58,10 @@ def as_method(question: Question, method: object) -> Method:
     match str(method).lower():
         case "none":
             return default_method(question)
+        case "logistic" if question.is_odds and question.outcome in question.dag.binary:
+            return "logistic"
+        case "logistic":
+            raise DagovbError("A logistic regression gives an odds ratio, for a binary outcome.")
         case _ if question.is_odds:
             raise DagovbError("An odds ratio comes from a logistic regression. Leave out method=.")
         case "ols" if question.on_treated:
@@ -75,4 +81,4 @@ def as_method(question: Question, method: object) -> Method:
             return "ipw"
         case "aipw":
             return "aipw"
-    raise DagovbError(f'method={method!r} is unknown. Use "ols", "ipw" or "aipw".')
+    raise DagovbError(f'method={method!r} is unknown. Use "ols", "ipw", "aipw" or "logistic".')

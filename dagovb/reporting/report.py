@@ -5,9 +5,6 @@ from __future__ import annotations
 from base64 import b64encode
 from dataclasses import dataclass
 from functools import cached_property
-from html import escape
-from importlib.resources import files
-from string import Template
 from typing import TYPE_CHECKING, Any
 
 from dagovb.analysis import Analysis, analyze
@@ -17,7 +14,7 @@ from dagovb.files import FilePath
 from dagovb.graph.dag import DAG
 from dagovb.graph.node import Names
 from dagovb.reasoning.target import Effect
-from dagovb.render import html, latex, markdown
+from dagovb.render import html, latex, markdown, pages
 from dagovb.render.blocks import Block
 from dagovb.render.phrases import capital
 from dagovb.result import Result, save_document
@@ -49,9 +46,7 @@ class Report(Result):
         return [*self._opening, *self._body]
 
     def to_html(self) -> str:
-        return _template("report.html").substitute(
-            title=escape(self.title), body=self._repr_html_()
-        )
+        return pages.html_page(self.title, self._repr_html_())
 
     def to_markdown(self) -> str:
         parts = [f"# {markdown.escape(self.title)}\n", markdown.render(self._opening)]
@@ -63,13 +58,9 @@ class Report(Result):
 
     def to_latex(self) -> str:
         picture = self._diagram.to_tikz() if isinstance(self._diagram, Diagram) else ""
-        source = _template("report.tex").substitute(
-            title=latex.escape(self.title),
-            opening=latex.render(self._opening),
-            picture=picture,
-            body=latex.render(self._body),
-        )
-        return f"% !TeX program = {latex.engine_for(source)}\n{source}"
+        opening, body = latex.render(self._opening), latex.render(self._body)
+        centred = f"\\begin{{center}}\n{picture}\n\\end{{center}}\n"
+        return pages.latex_page(self.title, f"{opening}\n{centred}\n{body}")
 
     def to_dict(self) -> dict[str, Any]:
         return self.analysis.to_dict()
@@ -143,7 +134,3 @@ def report(
             **data_options,
         )
     )
-
-
-def _template(name: str) -> Template:
-    return Template((files("dagovb.reporting") / "templates" / name).read_text(encoding="utf-8"))

@@ -34,6 +34,7 @@ _EXPECTATIONS = {
     "downward": "-",
     "0": "0",
     "none": "0",
+    "no bias": "0",
     "ambiguous": "ambiguous",
 }
 _REPLICATIONS, _DEFAULT_CELLS = 600, 40_000_000

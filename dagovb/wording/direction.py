@@ -335,7 +335,7 @@ def bracket_answer(bounds: Bracket) -> str:
             f"below the estimate {given(upper)}."
         )
     sets = count(bounds.sets_tried, "control set")
-    search = f"among the {sets} that could matter"
+    search = "among the control sets that could give one"
     if bounds.withheld:
         search = "that is safe to use"
     elif not bounds.complete:

@@ -4,32 +4,96 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from dagovb.render.blocks import Answer, Block, Bullets
-from dagovb.render.phrases import capital, given, listing
+from dagovb.bias.predict import predict_bias
+from dagovb.render.blocks import Answer, Block, Bullets, Heading
+from dagovb.render.phrases import MOST_NAMES, capital, given, listing
+from dagovb.teaching.problem_set import Calculation, ProblemSet
+from dagovb.teaching.quiz import Marking, Quiz
 from dagovb.wording.simulations import CLAIMS, reason, verification
 
 if TYPE_CHECKING:
-    from dagovb.teaching import Marking, Quiz
+    from dagovb.graph.dag import DAG
+
+
+_QUESTION = (
+    "Is the bias upward, downward or none? Or is it ambiguous, because it depends on the sizes of "
+    "the effects?"
+)
 
 
 def problem(quiz: Quiz) -> list[Block]:
-    dag, story = quiz.dag, []
-    for node in dag.structure.rank:
+    return [*_story(quiz.dag), f"{_regression(quiz)} {_QUESTION}"]
+
+
+def _story(dag: DAG, *, are_words: bool = True) -> list[Block]:
+    """Names that `are_words` take a capital at the start of a sentence."""
+    subject, lines = capital if are_words else str, []
+    for node in dag.structure.in_order(dag.nodes):
         effects = [
             f"{'raises' if edge.weight == '+' else 'lowers'} {edge.target}"
             for edge in dag.edges
-            if edge.source == node
+            if edge.source == node and edge.weight
         ]
-        story += [f"{capital(node)} {listing(effects)}."] if effects else []
-    story += [f"{capital(node)} is not measured." for node in sorted(dag.latent)]
+        lines += [f"{subject(node)} {listing(effects, most=MOST_NAMES)}."] if effects else []
+    lines += [
+        f"Something unmeasured raises {link.source}, and "
+        f"{'raises' if link.weight == '+' else 'lowers'} {link.target}."
+        for link in dag.bidirected
+        if link.weight
+    ]
+    lines += [f"{subject(node)} is not measured." for node in sorted(dag.latent)]
     return [
         Answer(f"You want the total effect of {dag.treatment} on {dag.outcome}."),
         "These are all the direct effects among the variables, and each is linear.",
-        Bullets(story),
-        f"You regress {dag.outcome} on {dag.treatment}, {given(quiz.controls)}. Is the bias "
-        "upward, downward or none? Or is it ambiguous, because it depends on the sizes of the "
-        "effects?",
+        Bullets(lines),
     ]
+
+
+def _regression(quiz: Quiz) -> str:
+    return f"You regress {quiz.dag.outcome} on {quiz.dag.treatment}, {given(quiz.controls)}."
+
+
+def problem_set(sheet: ProblemSet) -> list[Block]:
+    return [block for part in sheet_and_key(sheet) for block in part]
+
+
+def sheet_and_key(found: ProblemSet) -> tuple[list[Block], list[Block]]:
+    """A teacher's own graph is told once, at the top."""
+    own = next((p.dag for p in found.problems if isinstance(p, Quiz)), None) if found.dag else None
+    sheet = _story(own, are_words=False) if own else []
+    key: list[Block] = [Heading("Key")]
+    for place, item in enumerate(found.problems, 1):
+        if isinstance(item, Calculation):
+            asked, answer = _calculation(item)
+        else:
+            asked = [f"{_regression(item)} {_QUESTION}"] if own else problem(item)
+            answer = reason(predict_bias(item.dag, item.controls))
+        sheet += [
+            Heading(f"Problem {place}"),
+            *(b.text if isinstance(b, Answer) else b for b in asked),
+        ]
+        key += [Answer(f"{place}. {answer[0]}"), *answer[1:]]
+    return sheet, key
+
+
+def _calculation(item: Calculation) -> tuple[list[Block], list[Block]]:
+    x, y, omitted = item.treatment, item.outcome, item.omitted
+    short, long = f"of {y} on {x} alone", f"of {y} on {x} and {omitted}"
+    stated, wanted = (long, short) if item.asked == "short" else (short, long)
+    known = item.long if item.asked == "short" else item.short
+    question = (
+        f"These numbers are made up. In a regression {stated}, the coefficient on {x} is "
+        f"{known:g}. In a regression of {omitted} on {x}, the slope is π = {item.pi:g}. In the "
+        f"regression {long}, the coefficient on {omitted} is γ = {item.gamma:g}. What is the "
+        f"coefficient on {x} in the regression {wanted}?"
+    )
+    formula = "short = long + π × γ" if item.asked == "short" else "long = short − π × γ"
+    operation = "+" if item.asked == "short" else "−"
+    working = (
+        f"By the formula for an omitted variable, {formula} = {known:g} {operation} "
+        f"({item.pi:g})({item.gamma:g}) = {item.answer:g}."
+    )
+    return [question], [f"The coefficient is {item.answer:g}.", working]
 
 
 def marking(mark: Marking) -> list[Block]:

@@ -98,7 +98,7 @@ class Asked:
 def _without_side_searches(monkeypatch):
     """What the bounds rest on is slow to find, and changes no row, verdict or interval."""
     monkeypatch.setattr(WhatIf, "missing_arrows", lambda _: [])
-    monkeypatch.setattr(WhatIf, "binding_limits", lambda _: [])
+    monkeypatch.setattr(WhatIf, "binding_limits", lambda _, with_ends: [])
 
 
 @pytest.fixture(scope="module", params=range(STUDIES))

@@ -51,7 +51,7 @@ class Quiz(Result):
     facts = ("level", "seed", "controls")
 
     def answer(self, guess: str) -> Marking:
-        """Mark a guess of "upward", "downward", "none" or "ambiguous"."""
+        """Mark a guess of "upward", "downward", "no bias" or "ambiguous"."""
         return Marking(as_guess(guess, "guess"), predict_bias(self.dag, self.controls))
 
     def to_dict(self) -> dict[str, Any]:
@@ -96,9 +96,7 @@ def quiz(*, seed: int = 0, level: int = 1) -> Quiz:
     >>> problem.answer(dv.predict_bias(problem.dag, problem.controls).sign).correct
     True
     """
-    seed, level = whole_number("seed", seed, 0), whole_number("level", level, 1)
-    if level > 3:
-        raise DagovbError(f"There is no level {level}. Use 1, 2 or 3.")
+    seed, level = whole_number("seed", seed, 0), as_level(level)
     random = Random(3 * seed + level)
     # Choosing the answer first makes each equally likely, so that no guess pays.
     wanted = random.choice(["+", "-", "0", "ambiguous"][: 3 + (level > 1)])
@@ -108,9 +106,20 @@ def quiz(*, seed: int = 0, level: int = 1) -> Quiz:
             return Quiz(dag, controls, level, seed)
 
 
-def _problem(random: Random, level: int) -> tuple[DAG, tuple[str, ...]]:
+def as_level(level: object) -> int:
+    if (number := whole_number("level", level, 1)) > 3:
+        raise DagovbError(f"There is no level {level}. Use 1, 2 or 3.")
+    return number
+
+
+def story(random: Random) -> tuple[str, dict[str, str]]:
+    """A treatment, and the other nodes in their order, each with its signs."""
     x, *rest = random.choice(_STORIES).split(", ")
-    signs = dict(part.rsplit(" ", 1) for part in rest)
+    return x, dict(part.rsplit(" ", 1) for part in rest)
+
+
+def _problem(random: Random, level: int) -> tuple[DAG, tuple[str, ...]]:
+    x, signs = story(random)
     y, cause, first, second, proxy, mediator, collider = signs
     pairs = {
         y: [(x, y)],

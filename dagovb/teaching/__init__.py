@@ -1,0 +1,1 @@
+"""Practice problems, one at a time or as a set for a class."""
