@@ -41,8 +41,19 @@ def test_one_side_alone_is_a_bound():
     assert "No lower bound" in str(bounds)
 
 
+def test_direct_causes_of_both_ends_leave_few_sets_to_try():
+    causes = " ".join(f"z{i}" for i in range(30))
+    bounds = dv.bracket(graph(f"{{{causes}}} -> {{x y}}  x <-> y [+]"))
+    assert (len(bounds.upper), bounds.lower, bounds.complete, bounds.sets_tried) == (
+        30,
+        None,
+        True,
+        1,
+    )
+
+
 def test_a_search_that_is_cut_short_says_so():
-    bounds = dv.bracket(graph("{a b c d} -> {x y}  x <-> y [+]"), limit=5)
+    bounds = dv.bracket(graph("{a b c d} -> {x m}  m -> y  x -> m  x <-> y [+]"), limit=5)
     assert (bounds.upper, bounds.complete, bounds.sets_tried) == (None, False, 5)
     assert "cut short" in str(bounds)
 

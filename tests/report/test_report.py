@@ -110,7 +110,8 @@ def test_columns_of_zeros_and_ones_are_binary_throughout_a_report():
     drawn = dv.parse("s [selected]  x -> y -> s [+]", treatment="x", outcome="y")
     report = dv.report(drawn, data=dv.simulate(truth, 3000))
     facts = report.to_dict()
-    assert (facts["bias"]["withheld"], facts["estimate"]["interval"]) == ("selection", None)
+    low, high = facts["estimate"]["interval"]
+    assert (facts["estimate"]["measure"], low < math.e < high) == ("odds ratio", True)
     assert not any(
         claim in report.to_html() for claim in ("Biased downward", "at least", "lower bound")
     )
