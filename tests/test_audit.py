@@ -144,7 +144,7 @@ def test_linearmodels_effects_count_as_their_nodes():
         absorbing = lm.PanelOLS.from_formula(formula, panel, drop_absorbed=True).fit()
     found = dv.audit(dv.parse("educ -> {union lwage}  union -> lwage"), absorbing)
     assert found["union"].withheld == "fixed effects"
-    random = lm.RandomEffects.from_formula("lwage ~ union", panel).fit()
+    random = lm.RandomEffects.from_formula("lwage ~ 1 + union", panel).fit()
     assert not dv.audit(PANEL, random)["union"].valid
     with pytest.raises(dv.DagovbError, match="has instruments"):
         dv.audit(PANEL, lm.IV2SLS.from_formula("lwage ~ [union ~ married]", panel).fit())

@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 import dagovb as dv
+from dagovb.graph.weight import Weight
 from dagovb.formats import to_text
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -26,7 +27,7 @@ SIZES = [
 @pytest.mark.parametrize(("size", "meaning"), SIZES)
 def test_a_size_is_read_and_saved(size, meaning, wrapper):
     dag = dv.parse(f"{wrapper} {{ a -> b [{size}]  a <-> b [{size}]  b -> c [{size}, label=why] }}")
-    assert {edge.known for edge in dag.edges + dag.bidirected} == {meaning}
+    assert {edge.known for edge in dag.edges + dag.bidirected} == {Weight(*meaning)}
     assert dv.parse(to_text(dag)) == dv.parse(to_text(dag, "dot")) == dag
 
 

@@ -90,8 +90,8 @@ def test_edits_give_a_new_dag():
 
 
 def test_a_question_lists_the_candidates():
-    with pytest.raises(dv.DagovbError, match=r"2 treatments.*treatment=.*u or x"):
-        dv.check(dv.DAG(EDGES, treatment=["x", "u"], outcome="y"))
+    with pytest.raises(dv.DagovbError, match=r"2 outcomes.*outcome=.*u or y"):
+        dv.check(dv.DAG(EDGES, treatment="x", outcome=["y", "u"]))
     with pytest.raises(dv.DagovbError, match="no outcome"):
         dv.predict_bias(dv.DAG(EDGES, treatment="x"))
     with pytest.raises(dv.DagovbError, match="Expected a DAG"):

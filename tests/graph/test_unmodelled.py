@@ -18,13 +18,11 @@ QUESTIONS = [
 @pytest.mark.parametrize(
     ("statement", "named"),
     [
-        ("x [sensitivity=0.8]", "'x' has sensitivity=0.8.*latent node"),
-        ("x [Specificity=0.9..0.95]", "'x' has Specificity=0.9..0.95"),
+        ('x [Specificity="0.9..0.95"]', "'x' has Specificity=0.9..0.95"),
         ('z [prevalence="20%"]', "prevalence=20%.*kind=threshold, share="),
         ("z [distribution=Poisson]", "distribution=Poisson"),
-        ("z -> y [or=2]", r"z → y has or=2.*\[\+\] for a ratio above 1"),
-        ("z -> y [rr=3]", "rr=3"),
-        ("x <-> y [odds_ratio=1.5..3]", "x ↔ y has odds_ratio"),
+        ("z -> y [rr=3]", "z → y has rr=3"),
+        ('x <-> y [odds_ratio="1.5..3"]', "x ↔ y has odds_ratio"),
         ("x <-> y [rho=-0.3]", "rho=-0.3.*std="),
         ("x -> y [moderator=z]", "moderator=z"),
         ("z [kind=logistic, share=0.2]", "share=0.2.*kind=threshold"),
@@ -50,7 +48,7 @@ def test_a_graph_made_in_python_is_held_to_the_same_rule():
     "statement",
     [
         'x [note="sensitivity=0.8"]',
-        'x [sensitivity=confidential, year=2020, width=2, link="page.html"]',
+        'x [sensitivity="confidential", year=2020, width=2, link="page.html"]',
         'z -> y [or="see Smith", penwidth=2]',
         "z [kind=threshold, share=0.2]",
         "s [selected, share=0.2]",

@@ -173,7 +173,8 @@ def test_exclusions_that_leave_nothing_are_blamed():
         ({"include": "u"}, "'u' is latent"),
         ({"include": "y"}, "'y' is the outcome"),
         ({"include": "age", "exclude": "age"}, "both include and exclude"),
-        ({"effect": "indirect"}, "'indirect' is unknown"),
+        ({"effect": "indirect"}, "not one coefficient"),
+        ({"effect": "natural"}, "'natural' is unknown"),
     ],
 )
 def test_bad_arguments_fail_at_the_call(arguments, message):
