@@ -10,7 +10,7 @@ from importlib.metadata import distributions
 
 GROUPS = (
     "controls", "signs", "simulation", "regressions", "memory", "limits", "growth", "functions",
-    "commands", "sizes", "routes", "binary", "coverage", "edges", "click",
+    "commands", "sizes", "routes", "binary", "coverage", "edges", "published", "click",
 )  # fmt: skip
 _PACKAGES = {
     "dagovb", "numpy", "pandas", "scipy", "networkx", "statsmodels", "ciflypy", "dowhy", "pgmpy",

@@ -180,8 +180,8 @@ def cases(seed, rows=ROWS):
     effect = "total" if seed % 5 else "direct"
     question = Question.of(dag, effect)
     estimand = Estimand.of(question, tuple(controls))
-    if not question.binary_nodes(controls):
-        return []
+    if question.is_odds or not question.binary_nodes(controls):
+        return []  # odds ratios have a test of their own
     linear = "0" if dv.check(dag, controls, effect=effect) else definite_sign(Terms(estimand))
     if linear is None:
         return []

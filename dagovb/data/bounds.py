@@ -70,20 +70,14 @@ class Bounds(SampleResult, Tabulated):
         benchmarks: Mapping[str, tuple[str, ...]] | None = None,
         multiples: tuple[float, ...] = (1,),
     ) -> Bounds:
-        dag = study.stated
-        if not (study.asked_scale or study.question.is_odds) and any(
-            u in dag.latent for u, _, _ in dag.with_odds_ratios
-        ):
-            study = replace(
-                study,
-                asked_scale="ratio"
-                if study.question.treatment in study.question.dag.binary
-                else None,
-            )
-        start = Start(study.on_same_rows())
-        only = only or (
-            "whole DAG" if latent_ends(study.stated) or is_latent(study.question) else None
-        )
+        dag, question = study.stated, study.question
+        has_odds_ratios = any(u in dag.latent for u, _, _ in dag.with_odds_ratios)
+        has_risks = question.treatment in question.dag.binary and not question.is_odds
+        if has_odds_ratios and has_risks and not study.asked_scale:
+            study = replace(study, asked_scale="ratio")
+        if only is None and (latent_ends(dag) or is_latent(question)):
+            only = "whole DAG"
+        start = Start(study.on_same_rows(), asks_for_linear_fit=only == "whole DAG")
         routes = routes_of(start, only, benchmarks or {}, multiples)
         if only and not routes:
             raise DagovbError(f"This DAG and these data offer no {only!r} route. Leave out route=.")
@@ -278,8 +272,8 @@ class Bounds(SampleResult, Tabulated):
     @cached_property
     def whole_dag(self) -> IdentifiedSet:
         """The fit of the DAG as drawn. The next six members are about it."""
-        if self.is_binary:
-            raise DagovbError("These bounds are on risks or odds, so no linear model was fitted.")
+        if self.is_binary:  # refused by name, unless a linear model gives the same effect
+            return Bounds.of(self.study, "whole DAG").whole_dag
         fits = (route.fit for route in self.routes if route.kind == "whole DAG")
         return next(fits, None) or IdentifiedSet.of(self.study)
 

@@ -147,7 +147,7 @@ def edge_meaning(attributes: Mapping[str, str], *, dot: bool) -> EdgeMeaning:
     meant, rest = _split(attributes, means_on_dot_edge if dot else means_on_edge)
     weights = [_weight(key, value) for key, value in meant if key in WEIGHT_KEYS or "label" in key]
     drawn = dict(meant)
-    for key in (key for key in attributes if key.lower() in SIZE_KEYS and key not in rest):
+    for key in (key for key in attributes if key.lower() in SIZE_KEYS and means_on_edge(key, "")):
         size = weight_in(f"{key}={attributes[key]}")
         if size is None or (isinstance(attributes[key], SavedText) and _clashes(size, weights)):
             rest[key] = attributes[key]

@@ -216,7 +216,7 @@ class Obstacle:
     held: tuple[str, ...] = ()
     combinable: bool = False
     misclassified: tuple[str, ...] = ()
-    recovery: str = ""
+    recovery: str | None = None
 
     def __str__(self) -> str:
         return str(above("wording.controls:no_valid_set")(self))

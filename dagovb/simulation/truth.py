@@ -13,7 +13,7 @@ from dagovb.reasoning.question import Question
 from dagovb.simulation.sampler import Intervention, Sampler
 
 _TREATMENT_STEP = 0.1  # of the treatment's sd
-_STEP_FOR_ODDS, _ROWS_FOR_ODDS, _CELLS_FOR_ODDS = 0.3, 200_000, 10_000_000
+_STEP_FOR_ODDS, _ROWS_FOR_ODDS, _CELLS_FOR_ODDS = 0.3, 600_000, 10_000_000
 
 Stream = Callable[[], np.random.Generator]
 

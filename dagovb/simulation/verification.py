@@ -37,6 +37,7 @@ _EXPECTATIONS = {
     "no bias": "0",
     "ambiguous": "ambiguous",
 }
+_ROWS, _ROWS_FOR_ODDS = 1000, 3000  # an odds ratio is noisier
 _REPLICATIONS, _DEFAULT_CELLS = 600, 40_000_000
 _COLUMNS = ("expected", "true_effect", "mean_estimate", "bias", "low", "high", "margin", "observed")
 
@@ -204,8 +205,8 @@ def verify(
     It runs the estimator that `estimate` would, or the one that `method` names.
     `expect` ("+", "-", "0" or "ambiguous") tests your own guess instead, and a wrong one gets the
     reason. There are `replications` samples in all (600, or fewer in a large graph), of `n` rows
-    each (1,000, or more with many controls). A run that takes over two seconds shows its
-    `progress`.
+    each (1,000, or more for an odds ratio or with many controls). A run that takes over two seconds
+    shows its `progress`.
 
     >>> dag = dv.parse("u -> {x y} [+]  x -> y [+]", treatment="x", outcome="y")
     >>> dv.verify(dag).status, dv.verify(dag, expect="-").status
@@ -233,7 +234,8 @@ def verify_prediction(
         len(longest.nodes),
         len(longest.given - prediction.question.dag.selected) + 2,
     )
-    n = whole_number("n", max(1000, 2 * regressors) if n is None else n, regressors + 4)
+    usual = _ROWS_FOR_ODDS if prediction.question.is_odds else _ROWS
+    n = whole_number("n", max(usual, 2 * regressors) if n is None else n, regressors + 4)
     if replications is None:
         cells = n * (width + regressors**2 // 100)
         replications = max(SAMPLES_PER_MODEL, min(_REPLICATIONS, _DEFAULT_CELLS // cells))

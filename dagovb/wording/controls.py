@@ -282,7 +282,7 @@ def no_valid_set(obstacle: Obstacle, *, with_path: bool = True) -> str:
     if not obstacle.attenuated:
         way_out = " Several regressions together give the effect, and estimate runs them."
         text = _open_for_good(obstacle, with_path) + way_out * obstacle.combinable
-        return f"{text} {obstacle.recovery}".strip()
+        return f"{text} {obstacle.recovery}" if obstacle.recovery else text
     if obstacle.misclassified:
         rest = "" if obstacle.closing is not None else f"{_open_for_good(obstacle, with_path)} "
         return (

@@ -230,7 +230,9 @@ def test_no_screen_both_rejects_and_accepts_the_dag(asked, study):
 
 
 def test_the_simple_estimate_beside_the_bounds_is_the_estimate(asked, study):
-    if not isinstance(asked.bounds, dv.Bounds) or asked.bounds.simple is None:
+    if not isinstance(asked.bounds, dv.Bounds) or asked.bounds.is_binary:
+        return
+    if asked.bounds.simple is None:
         return
     simple = asked.bounds.simple
     on_same_rows = study.data[asked.bounds.sample.usable]
@@ -247,7 +249,8 @@ def test_a_closed_form_among_the_routes_is_the_estimate(asked, study):
     for route in asked.bounds.routes if isinstance(asked.bounds, dv.Bounds) else ():
         if route.kind in ("controls", "instrument") and not route.rejected:
             rows = study.data[asked.bounds.sample.usable]
-            how = {"instrument": route.via} if route.kind == "instrument" else {"method": "ols"}
+            method = None if asked.bounds.is_binary else "ols"
+            how = {"instrument": route.via} if route.kind == "instrument" else {"method": method}
             options = {"effect": study.effect, **how, **study.options}
             estimate = dv.estimate(study.dag, rows, route.controls, **options)
             assert route.lower == pytest.approx(estimate.estimate, rel=1e-9)

@@ -30,9 +30,8 @@ def test_what_is_stated_holds_and_what_is_withheld_would_not():
     assert tally["stated"] > 0.7 * tally["all"]
 
 
-@pytest.mark.parametrize("text", [CASE_CONTROL, BIRTH_WEIGHT])
-def test_a_selected_sample_with_a_binary_outcome_gets_no_direction_anywhere(text):
-    dag = graph(text)
+def test_a_sample_selected_on_a_mediator_with_a_binary_outcome_gets_no_direction_anywhere():
+    dag = graph(BIRTH_WEIGHT)
     bias, bracket, report = dv.predict_bias(dag), dv.bracket(dag), dv.report(dag)
     assert (bias.sign, bias.withheld, bias.bound, bias.paths) == (
         "undecided",
@@ -48,7 +47,10 @@ def test_a_selected_sample_with_a_binary_outcome_gets_no_direction_anywhere(text
 
 
 def test_the_case_control_numbers():
-    simulated = dv.verify(graph(CASE_CONTROL))
+    dag = graph(CASE_CONTROL)
+    assert dv.verify(dag).mean_estimate == pytest.approx(1, abs=0.02)
+    assert dv.predict_bias(dag, method="aipw").withheld == "selection"
+    simulated = dv.verify(dag, method="aipw")
     assert simulated.true_effect == pytest.approx(0.029, abs=0.001)
     assert simulated.mean_estimate == pytest.approx(0.231, abs=0.005)
 

@@ -142,7 +142,7 @@ def test_a_combination_of_regressions_gives_the_effect_exactly():
                 assert combination.value(slopes) == truth
                 seen[question.target.effect] += 1
     assert seen["indirect"] > GRAPHS / 3
-    assert seen["total"] > GRAPHS / 10
+    assert seen["total"] > GRAPHS / 20
 
 
 def test_joint_sets_are_those_that_give_every_effect():

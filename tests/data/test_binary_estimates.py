@@ -46,12 +46,13 @@ def test_curved_confounding_is_not_taken_for_an_effect():
 
 
 @pytest.mark.parametrize("stated", ["", "x [kind=logistic]  y [kind=logistic]"])
-def test_a_case_control_sample_gives_no_bound(stated):
+def test_a_case_control_sample_gives_no_bound_on_a_risk(stated):
     model = graph(
         "x [kind=logistic]  y [kind=logistic, intercept=-4]  x -> y [1]  y -> s [6]  "
         "s [kind=logistic, intercept=-3, selected]"
     )
-    found = dv.estimate(graph(f"{stated}  s [selected]  x -> y -> s [+]"), dv.simulate(model, 5000))
+    dag = graph(f"{stated}  s [selected]  x -> y -> s [+]")
+    found = dv.estimate(dag, dv.simulate(model, 5000), scale="difference")
     assert (found.lower, found.upper, found.interval) == (None, None, None)
     assert "at least" not in str(found)
     assert "elect" in str(found)
@@ -193,7 +194,7 @@ def test_only_an_explicit_method_raises(cause):
     ("data", "options", "message"),
     [
         (DATA, {"method": "logit"}, "unknown"),
-        (DATA, {"scale": "odds"}, "unknown"),
+        (DATA, {"scale": "hazard"}, "unknown"),
         (DATA.assign(x=DATA.w), {"method": "ipw"}, "two values"),
         (DATA.assign(x=DATA.w), {"scale": "ratio"}, "two values"),
         (DATA.assign(y=DATA.y * DATA.x), {"scale": "ratio"}, "above 0 in both"),

@@ -77,7 +77,7 @@ def test_a_proxy_that_is_mostly_missing_is_left_out():
 
 
 @pytest.mark.parametrize("codes", [[0, 1], [False, True], ["no", "yes"]], ids=str)
-def test_a_sample_that_is_not_selected_is_refused(codes):
+def test_rows_that_are_not_selected_are_never_used(codes):
     dag = graph("s [selected]  x -> y [+]  y -> s [+]")
     data = dv.simulate(PRECISION, 300)
     data["s"] = pd.Series(codes).take((data.y > 0).astype(int)).to_numpy()
@@ -87,8 +87,11 @@ def test_a_sample_that_is_not_selected_is_refused(codes):
         lambda data: dv.ovb(data, "y", "x", "z", dag=dag),
     ]
     for call in calls:
-        with pytest.raises(dv.DagovbError, match="Keep only the selected rows"):
-            call(data)
+        if codes[0] == "no" or call is calls[-1]:
+            with pytest.raises(dv.DagovbError, match=r"Keep only the selected rows|Recode it"):
+                call(data)
+        else:
+            assert call(data).n == (data.y > 0).sum()
         call(data[data.y > 0])
     assert dv.estimate(dag, data.assign(y=data.y.where(data.y > 0))).verdict == "lower bound"
 

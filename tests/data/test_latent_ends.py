@@ -168,5 +168,5 @@ def test_held_and_indirect_effects_are_in_the_same_units():
     total, direct = (bounds(BOTH, effect=effect).lower for effect in ("total", "direct"))
     assert bounds(BOTH, held="m").lower == pytest.approx(direct)
     assert bounds(BOTH, effect="indirect").lower == pytest.approx(total - direct)
-    with pytest.raises(dv.DagovbError, match="no product of slopes"):
+    with pytest.raises(dv.DagovbError, match="A binary node carries it"):
         bounds(BOTH, ROWS.assign(m=ROWS.m > 0), effect="indirect")

@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 import dagovb as dv
-from dagovb.graph.weight import Weight
 from dagovb.formats import to_text
+from dagovb.graph.weight import Weight
 
 pytestmark = pytest.mark.filterwarnings("error")
 

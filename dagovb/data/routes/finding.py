@@ -232,7 +232,8 @@ def _allowing_for_rounding(start: Start) -> Start:
     error = (study.rounding.of_cells / np.outer(sds, sds)).max()
     used = study.data.loc[:, study.data.any()]
     variance = (error / max(np.linalg.eigvalsh(used.corr())[0], 0.01)) ** 2
-    return Start(replace(study, published=round(1 / (1 / study.published + variance))))
+    rows = round(1 / (1 / study.published + variance))
+    return replace(start, study=replace(study, published=rows))
 
 
 def _why_not_linear(start: Start) -> Reason | None:

@@ -96,6 +96,7 @@ class Start:
     """A study on its own rows, and its nodes as the routes see them."""
 
     study: Study
+    asks_for_linear_fit: bool = False
 
     @cached_property
     def question(self) -> Question:
@@ -115,10 +116,10 @@ class Start:
         question, stated = self.question, self.study.stated
         ends = {question.treatment, question.outcome}
         has_odds_ratios = any(u in question.dag.latent for u, _, _ in stated.with_odds_ratios)
-        is_special = (
-            has_odds_ratios or question.dag.binary >= ends or question.dag.misclassified & ends
-        )
-        return bool(is_special or question.scale != "difference") and ends.isdisjoint(stated.latent)
+        is_misclassified = not question.dag.misclassified.isdisjoint(ends)
+        needs_risks = has_odds_ratios or is_misclassified or question.scale != "difference"
+        has_risks = question.dag.binary >= ends and not self.asks_for_linear_fit
+        return (needs_risks or has_risks) and ends.isdisjoint(stated.latent)
 
     @property
     def floor(self) -> float:
