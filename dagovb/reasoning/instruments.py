@@ -63,7 +63,8 @@ def instruments(dag: DAG, *, effect: Effect = "total") -> Instruments:
 def instruments_for(question: Question) -> Instruments:
     graph, x, y = question.back_door, question.treatment, question.outcome
     fixed = question.always_fixed
-    if question.is_odds or not fixed.isdisjoint(question.forbidden):
+    is_misclassified = not question.dag.misclassified.isdisjoint([x, y])
+    if question.is_odds or is_misclassified or not fixed.isdisjoint(question.forbidden):
         return Instruments((), question)
     related = graph.descendants(graph.ancestors([x, y, *fixed]))
     usable = graph.measured(question.allowed) - fixed

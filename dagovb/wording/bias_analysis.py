@@ -20,6 +20,8 @@ def assumptions(route: Route, found: StatedBiases) -> list[str]:
         f"{_range(zeros)}, whatever the other variables."
         for node, (ones, zeros) in found.rates.items()
     ]
+    if found.question.treatment in found.rates and (arms := found.regression.regressors[0].arms):
+        sentences.append(f"The sensitivity is the chance that a true {arms[1]!r} is recorded so.")
     sentences += ruled_out(found)
     if found.is_at_an_edge:
         sentences.append(

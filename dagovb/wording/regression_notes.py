@@ -39,12 +39,20 @@ def dropout_note(study: Study) -> list[str]:
             f"Only the {stay} rows selected on {nodes} are used. They are not weighted, since what "
             "is recorded for everyone does not explain who is selected."
         ]
-    return [
+    everyone = dropout.everyone
+    causes = f"{listing(dropout.recorded)}{' and the background' * bool(study.background)}"
+    form = ", with curves and products, since the rows reject straight lines" * dropout.is_curved
+    notes = [
         f"The {stay} rows selected on {nodes} are weighted to stand for all "
-        f"{dropout.everyone.n:,}. "
-        f"That takes the chance of selection to be logistic in {listing(dropout.recorded)}"
-        f"{' and the background' * bool(study.background)}."
+        f"{everyone.n + everyone.dropped - everyone.zero_weights:,}. That takes the chance of "
+        f"selection to be logistic in {causes}{form}."
     ]
+    if everyone.missing:
+        notes.append(
+            f"Rows that lack {listing(everyone.missing, last='or')} are taken to be like the "
+            "others who stayed, or who left."
+        )
+    return notes
 
 
 def kind_of_errors(sample: Sample) -> str:

@@ -158,7 +158,8 @@ def _findings(result: Bounds) -> list[str]:
     if len(informative) < 2:
         return [answer, *([f"That is by {name(leader)}."] if result.routes[1:] else [])]
     source = f"That is by {name(leader)}." if leader.is_finite else "Those are the tightest ends."
-    routes = f"The {len(informative)} routes that limit the effect"
+    count = sum(route.is_informative for route in result.routes)
+    routes = f"The {count} routes that limit the effect"
     return [answer, f"{source} {routes} are consistent with each other."]
 
 
@@ -246,6 +247,11 @@ def _rests_on(route: Route, result: Bounds) -> str:
             return (
                 f"All of the effect must pass through {listing(route.via)}, which must share no "
                 f"hidden cause with {x} or {y}, {controls}."
+            )
+        case "signs" if route.pieces > 1:
+            return (
+                "Each end by the signs is from a regression with its own controls, which estimate "
+                "names. The open paths must be those drawn, with their signs."
             )
         case "signs":
             return f"{capital(controls)}, the open paths must be those drawn, with their signs."

@@ -60,7 +60,8 @@ class Corrected:
     def _effect(self, log_factor: float) -> Derived:
         treatment, outcome = self.regression.regressors[0], self.regression.outcome
         if self.scale == "odds":
-            return Derived.of(self._log_odds.estimate - log_factor, (1, self._log_odds))
+            per_unit = log_factor / treatment.span
+            return Derived.of(self._log_odds.estimate - per_unit, (1, self._log_odds))
         if not treatment.is_binary:
             return self.regression.times(1 / self.of_outcome.youden)
         without, with_it = self._mean(0, log_factor), self._mean(1, -log_factor)

@@ -1,9 +1,9 @@
 """Whether the rows bear out a verdict that rests on straight lines."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -152,26 +152,34 @@ def checked(claim: Claim, checks: Sequence[Linearity]) -> Claim:
     return claim
 
 
-def curved_controls(ratio: InstrumentRatio, controls: Sequence[Variable]) -> Reason | None:
-    """Why two-stage least squares can't be trusted, if it moves when its controls may be curved."""
-    sample, stages = ratio.sample, ratio.stages
+def with_curved_controls(
+    linear: PointEstimate,
+    controls: Sequence[Variable],
+    refit: Callable[[list[Variable]], PointEstimate],
+) -> PointEstimate | None:
+    """The estimate that `refit` gives when these controls may be curved, if it clearly differs."""
+    sample = linear.sample
+    if sample.n < FEWEST_TO_CHECK or sample.published or not linear.has_error:
+        return None
     codes = as_codes(sample, controls)
     kept = [control for control in controls if control not in codes]
-    terms = (
-        [*dummies(codes), *shapes(sample, kept)]
-        if sample.n >= FEWEST_TO_CHECK and not sample.published
-        else []
-    )
-    if not (terms and ratio.has_error) or len(terms) * FEWEST_ROWS > sample.n:
+    terms = [*dummies(codes), *shapes(sample, kept)]
+    if not terms or len(terms) * FEWEST_ROWS > sample.n:
         return None
-    ends = stages.reduced_form.outcome, stages.first_stage.outcome
     try:
-        flexible = two_stage(
-            sample, *ends, stages.instruments, [*kept, *(t.variable for t in terms)]
-        )
+        flexible = refit([*kept, *(term.variable for term in terms)])
     except DagovbError:
         return None
-    return _moved(ratio, flexible, "curved effects of the controls")
+    return flexible if _has_moved(linear, flexible) else None
+
+
+def curved_controls(ratio: InstrumentRatio, controls: Sequence[Variable]) -> Reason | None:
+    """Why two-stage least squares can't be trusted, if it moves when its controls may be curved."""
+    stages = ratio.stages
+    ends = stages.reduced_form.outcome, stages.first_stage.outcome
+    refit = partial(two_stage, ratio.sample, *ends, stages.instruments)
+    flexible = with_curved_controls(ratio, controls, refit)
+    return _moved_to(flexible, "curved effects of the controls") if flexible else None
 
 
 def uneven_moderation(linear: Regression, curves: Sequence[Variable]) -> Reason | None:
@@ -183,15 +191,16 @@ def uneven_moderation(linear: Regression, curves: Sequence[Variable]) -> Reason 
         flexible = regress(sample, linear.outcome, linear.treatment, [*linear.controls, *curves])
     except DagovbError:
         return None
-    return _moved(linear, flexible, "curves")
+    return _moved_to(flexible, "curves") if _has_moved(linear, flexible) else None
 
 
-def _moved(linear: PointEstimate, flexible: PointEstimate, freedom: str) -> Reason | None:
+def _has_moved(linear: PointEstimate, flexible: PointEstimate) -> bool:
     gap = abs(linear.estimate - flexible.estimate)
-    if gap <= max(MATERIAL * abs(flexible.estimate), linear.se):
-        return None
-    if not abs((linear - flexible).t) > _CLEAR:
-        return None
+    is_material = gap > max(MATERIAL * abs(flexible.estimate), linear.se)
+    return is_material and abs((linear - flexible).t) > _CLEAR
+
+
+def _moved_to(flexible: PointEstimate, freedom: str) -> Reason:
     return Reason(
         "not linear",
         f"The data are not linear: allowing for {freedom} changes the estimate materially, to "

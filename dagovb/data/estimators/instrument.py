@@ -35,6 +35,11 @@ def by_instrument(study: Study, instrument: Names) -> TwoStage:
             "Give instrument= measured nodes that are not the treatment, the outcome, controls or "
             "selected."
         )
+    for end in sorted(dag.misclassified & {question.treatment, question.outcome}):
+        raise DagovbError(
+            f"{end!r} is misclassified, and an instrument does not undo that. With a "
+            "misclassified treatment it exaggerates the effect. Leave out instrument=."
+        )
     terms = study.terms(named)
     # Controls that the data have come first. Failing those, the error names what is lacking.
     versions = question.without(study.nodes.absent), question

@@ -45,6 +45,11 @@ def by_moderator(study: Study, moderator: str, base: object) -> Effects:
             "those on the rows of each group."
         )
     refuse_to_fix(question.dag, [moderator], {question.treatment, question.outcome})
+    if moderator in question.dag.noisy:
+        raise DagovbError(
+            f"{moderator!r} is measured with error, which blurs the effects at its levels. For the "
+            "effects by its recorded value, draw that value as a node of its own."
+        )
     controls = _controls_with(study, moderator)
     study = replace(study, controls=controls, kept_for=study.nodes.terms.keys() & controls)
     sample = study.sample_of(controls)

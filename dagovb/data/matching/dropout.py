@@ -5,13 +5,15 @@ inverse of that chance restores the population (Hernán and Robins 2020, chapter
 take the weights as known, which as a rule makes them a little too large.
 """
 
-from collections.abc import Iterable, Set
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Set
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from dagovb import limits
+from dagovb.data.checks.flexible_terms import interactions, shapes
 from dagovb.data.matching.node_columns import NodeColumns
 from dagovb.data.sample.column_values import Array
 from dagovb.data.sample.common_sample import Sample, SampleOptions, common_sample
@@ -23,13 +25,16 @@ from dagovb.reasoning.question import Question
 from dagovb.reasoning.selection import explains_selection
 from dagovb.render.phrases import count, listing
 
+_CLEAR_P, _NOTHING_NEW = 0.001, 1e-9
+
 
 @dataclass(frozen=True, eq=False)
 class Dropout:
     """The rows that `stay` are those in which the `selected` nodes are 1.
 
-    If the `recorded` nodes explain that, `everyone` has those nodes in all rows, and the rows that
-    stay have `weights`.
+    If the `recorded` nodes explain that, `everyone` has the rows that are complete in those nodes,
+    and the rows that stay have `weights`. The model of who stays `is_curved` if the rows reject
+    one with straight lines.
     """
 
     selected: frozenset[str]
@@ -37,6 +42,7 @@ class Dropout:
     recorded: frozenset[str] = frozenset()
     everyone: Sample | None = None
     weights: Array | None = None
+    is_curved: bool = False
 
     @classmethod
     def of(
@@ -62,16 +68,20 @@ class Dropout:
         everyone = common_sample(
             data, None, None, [*terms, *selections], SampleOptions(weights=options.weights)
         )
-        columns, is_in = _columns(everyone, terms), np.ones(everyone.n, bool)
-        own = everyone.row_weights
-        weights = np.ones(everyone.n) if own is None else own.copy()
+        own = _standing_in(everyone, stages, data, options)
+        straight = _columns(everyone, terms)
+        curves = _curves(everyone, terms, nodes.require([question.treatment])[0])
+        weights, is_in, is_curved = own.copy(), np.ones(everyone.n, bool), False
         for node, stage in stages.items():
             stays = stage[everyone.usable]
-            weights[is_in] /= _chances(
-                node, columns[:, is_in], stays[is_in], None if own is None else own[is_in]
-            )
+            model = _Staying(node, straight[:, is_in], stays[is_in], own[is_in])
+            if model.lacks(curves[:, is_in]):
+                columns = orthonormal(np.vstack([model.columns, curves[:, is_in]]))
+                model, is_curved = replace(model, columns=columns), True
+            weights[is_in] /= model.chances
             is_in &= stays
-        return cls(frozenset(stages), stay & everyone.usable, recorded, everyone, weights[is_in])
+        stay &= everyone.usable
+        return cls(frozenset(stages), stay, recorded, everyone, weights[is_in], is_curved)
 
     @property
     def column(self) -> str:
@@ -121,15 +131,75 @@ def _columns(sample: Sample, terms: list[str]) -> Array:
     return orthonormal(np.vstack([np.empty((0, sample.n)), *(sample[t].expanded() for t in terms)]))
 
 
-def _chances(node: str, columns: Array, stays: Array, weights: Array | None) -> Array:
-    fit = logistic(columns, stays, weights)
-    chances = expit(fit.coefficients @ columns)
-    hopeless = int(np.count_nonzero(chances < 1 / len(chances)))
-    if not fit.converged or (hopeless and fit.separated) or hopeless > 0.01 * len(chances):
-        raise DagovbError(
-            f"In {count(hopeless, 'row')}, the recorded nodes all but rule out that {node} is 1, "
-            "so "
-            "nobody who stays can stand in for them. Leave out that group, and report the effect "
-            "for the rest."
-        )
-    return chances
+def _curves(sample: Sample, terms: list[str], treatment: str) -> Array:
+    """Curves in the recorded nodes, and their products with the treatment."""
+    variables = [sample[term] for term in terms]
+    added = shapes(sample, variables)
+    if sample[treatment].levels is None or sample[treatment].width == 1:
+        others = [variable for variable in variables if variable is not sample[treatment]]
+        added += interactions(sample, sample[treatment].dummies()[0], others, ())
+    return np.vstack([np.empty((0, sample.n)), *(term.variable.expanded() for term in added)])
+
+
+def _standing_in(
+    everyone: Sample, stages: Mapping[str, Array], data: pd.DataFrame, options: SampleOptions
+) -> Array:
+    """Weights by which the complete rows stand for all who left at the same stage, or stayed.
+
+    Those who leave lack more values. Simply to drop such rows would hide some of the dropout.
+    """
+    stages_passed = np.cumprod(list(stages.values()), axis=0).sum(axis=0)
+    is_counted = np.ones(len(data), bool)
+    if everyone.weights:
+        is_counted = (data[everyone.weights.name] != 0).to_numpy(bool, na_value=True)
+    weights = np.ones(everyone.n) if everyone.row_weights is None else everyone.row_weights.copy()
+    for passed in np.unique(stages_passed):
+        group = stages_passed == passed
+        complete, counted = int((group & everyone.usable).sum()), int((group & is_counted).sum())
+        if passed < len(stages) and not complete > counted / 2:
+            lacking = [*everyone.missing, *[options.weights] * bool(everyone.zero_weights)]
+            raise DagovbError(
+                f"Weights for dropout need {listing(map(str, lacking))} for those who left too, "
+                "and most of them have no value. Do without that, or pass only the selected rows."
+            )
+        weights[group[everyone.usable]] *= counted / max(complete, 1)
+    return weights
+
+
+@dataclass(frozen=True, eq=False)
+class _Staying:
+    """A logistic model of the rows in which a selected `node` is 1."""
+
+    node: str
+    columns: Array
+    stays: Array
+    weights: Array
+
+    @cached_property
+    def chances(self) -> Array:
+        fit = logistic(self.columns, self.stays, self.weights)
+        chances = expit(fit.coefficients @ self.columns)
+        hopeless = int(np.count_nonzero(chances < 1 / len(chances)))
+        if not fit.converged or (hopeless and fit.separated) or hopeless > 0.01 * len(chances):
+            raise DagovbError(
+                f"In {count(hopeless, 'row')}, the recorded nodes all but rule out that "
+                f"{self.node} is 1, so nobody who stays can stand in for them. Leave out that "
+                "group, and report the effect for the rest."
+            )
+        return chances
+
+    def lacks(self, curves: Array) -> bool:
+        """Whether a robust score test clearly calls for these terms."""
+        from scipy.special import chdtrc
+
+        if not len(curves):
+            return False
+        spread = np.sqrt(self.weights * self.chances * (1 - self.chances))
+        curves = orthonormal(curves)[1:]
+        fitted = np.linalg.lstsq((self.columns * spread).T, (curves * spread).T, rcond=None)[0]
+        news = curves - fitted.T @ self.columns
+        scores = news * self.weights * (self.stays - self.chances)
+        variances, axes = np.linalg.eigh(scores @ scores.T)
+        is_new = variances > _NOTHING_NEW * len(self.stays)
+        statistic = ((scores.sum(axis=1) @ axes)[is_new] ** 2 / variances[is_new]).sum()
+        return bool(is_new.any() and chdtrc(is_new.sum(), statistic) < _CLEAR_P)

@@ -10,7 +10,7 @@ from dagovb.data.bias_analysis.stated_biases import StatedBiases
 from dagovb.data.ols.regression import Regression, regress
 from dagovb.data.routes.regressions import refuse_unfit_benchmarks
 from dagovb.data.routes.route import Route, Start
-from dagovb.data.weighting.contrast import Estimator
+from dagovb.data.weighting.contrast import Estimator, matched_sets
 from dagovb.errors import DagovbError
 from dagovb.graph.weight import Weight
 from dagovb.reasoning.claim import Claim
@@ -128,6 +128,11 @@ def _regression(start: Start, controls: tuple[str, ...]) -> Regression:
     fit = regress(start.sample, outcome, treatment, start.terms(controls))
     if study.question.is_odds:
         Estimator("logistic", "odds").point(fit)
+        if _rates(start) and (sets := matched_sets(fit)):
+            raise DagovbError(
+                f"Misclassification can't be corrected within the small sets of {sets.name!r}. "
+                "Control for what they were matched on instead."
+            )
     elif fit.regressors[0].is_binary:
         Estimator("aipw", study.scale).point(fit)
     return fit

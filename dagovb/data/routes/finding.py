@@ -17,7 +17,7 @@ from dagovb.data.routes.binary import by_odds_benchmark, by_stated_biases
 from dagovb.data.routes.front_door import by_front_door
 from dagovb.data.routes.instruments import by_instruments
 from dagovb.data.routes.proxies import by_proxies
-from dagovb.data.routes.regressions import by_benchmark, by_controls, by_signs
+from dagovb.data.routes.regressions import by_benchmark, by_controls, by_signs, curves_in_controls
 from dagovb.data.routes.route import Kind, Route, Start
 from dagovb.data.routes.searches import by_sizes, by_whole_dag
 from dagovb.data.structural.identified_set import IdentifiedSet
@@ -140,6 +140,8 @@ def _refuse_unfit_for_binary(start: Start) -> None:
             f"The sample is selected on {listing(question.selected)}, so it gives no bounds for "
             f"the population. {recovery(question)} estimate gives what still holds."
         )
+    if _needs_hidden_causes(start) and (reason := curves_in_controls(start)):
+        raise DagovbError(f"Straight lines can miss {question} here. {reason.why}")
     hidden = question.dag.latent
     for edge in study.stated.all_edges:
         is_hidden = edge.source in hidden or edge in study.stated.bidirected
@@ -248,6 +250,8 @@ def _why_not_linear(start: Start) -> Reason | None:
     study, claim = start.study, _linear_claim(start.study)
     if claim and claim.reason:
         return claim.reason
+    if _needs_hidden_causes(start) and (reason := curves_in_controls(start)):
+        return reason
     has_levels = any(variable.width > 1 for variable in start.sample.variables.values())
     if latent_ends(study.stated) or not has_levels:
         return None
@@ -255,6 +259,11 @@ def _why_not_linear(start: Start) -> Reason | None:
     with suppress(DagovbError):
         return lagged_outcome(regress(start.sample, outcome, treatment, held))
     return None
+
+
+def _needs_hidden_causes(start: Start) -> bool:
+    """With a valid set, the estimate has a check of its own."""
+    return not latent_ends(start.study.stated) and minimal_set(start.question) is None
 
 
 def _linear_claim(study: Study) -> Claim | None:

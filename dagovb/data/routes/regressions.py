@@ -2,17 +2,23 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
 from dagovb.bias.prediction import Prediction
+from dagovb.data.checks.linearity import with_curved_controls
 from dagovb.data.estimate_result import Estimate
 from dagovb.data.estimators.adjustment import by_adjustment
 from dagovb.data.estimators.combination import by_regressions
-from dagovb.data.ols.regression import Regression, Specification, regress_all
+from dagovb.data.ols.regression import Regression, Specification, regress, regress_all
 from dagovb.data.routes.route import Route, Span, Start, usual_interval
+from dagovb.data.sample.inference import PointEstimate
+from dagovb.data.sample.variables import Variable
 from dagovb.data.sensitivity import benchmark_bound
+from dagovb.data.weighting.contrast import Estimator
 from dagovb.errors import DagovbError
+from dagovb.reasoning.adjustment import Reason
 from dagovb.reasoning.claim import Claim
 from dagovb.reasoning.combination import Combination
 from dagovb.reasoning.missing_arrows import MissingArrow, MissingArrows
@@ -75,6 +81,31 @@ def _missing_arrows(found: Estimate) -> list[MissingArrow]:
     return list(dict.fromkeys(arrows))
 
 
+def curves_in_controls(start: Start) -> Reason | None:
+    """Why the routes that allow for hidden causes would fail, if a measured cause is curved.
+
+    Only nodes that nothing hidden affects may bend. A proxy of a hidden cause that is not normal
+    looks curved even in a linear model.
+    """
+    sample, study = start.sample, start.study
+    (treatment, outcome), estimator = study.ends(), Estimator(study.method, study.scale)
+    free = [sample[term] for term in start.terms(start.exogenous)]
+    fixed = [sample[term] for term in study.terms(sorted(start.held - start.exogenous))]
+
+    def fit(controls: list[Variable]) -> PointEstimate:
+        return estimator.point(regress(sample, outcome, treatment, [*fixed, *controls]))
+
+    with suppress(DagovbError):
+        if free and with_curved_controls(fit(free), free, fit):
+            return Reason(
+                "not linear",
+                "The data are not linear: allowing for curved effects of the controls changes the "
+                "estimate materially. Give such a control its curve, as in "
+                'columns={"age": ["age", "age^2"]}.',
+            )
+    return None
+
+
 def by_signs(start: Start) -> Iterator[Route]:
     """The bounds that `estimate` gives."""
     study = start.study
@@ -95,6 +126,7 @@ def by_signs(start: Start) -> Iterator[Route]:
         interval_at,
         arrows,
         floor=start.floor,
+        pieces=len({fit.controls for fit in found.regressions}),
     )
     is_crossed = found.verdict == "contradicted"
     yield route.rejected_for("its lower bound is above its upper one") if is_crossed else route

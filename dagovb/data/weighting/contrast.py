@@ -146,13 +146,27 @@ def _arms(
     )
 
 
+def matched_sets(regression: Regression) -> Variable | None:
+    """A control whose levels each have one case, or are too small for an intercept apiece.
+
+    With K levels and n rows, the intercepts bias the log odds ratio by about K / n of itself. That
+    passes its standard error at about K = 2√n.
+    """
+    events, n = as_zero_or_one(regression.outcome), regression.sample.n
+    many = (v for v in regression.controls if v.width >= _FEWEST_SETS)
+    small = (v for v in many if v.width**2 >= 4 * n or np.bincount(v.values, events).max() == 1)
+    return max(small, key=lambda variable: variable.width, default=None)
+
+
 def _odds_ratio(regression: Regression) -> Contrast:
-    """A control with one case in each of its many levels marks matched sets."""
     sample, treatment = regression.sample, regression.regressors[0]
     events, x = as_zero_or_one(regression.outcome), sample.centred(treatment)
-    many = (v for v in regression.controls if v.width >= _FEWEST_SETS)
-    sets = next((v for v in many if np.bincount(v.values, events).max() == 1), None)
-    if sets and not sample.weights:
+    if sets := matched_sets(regression):
+        if sample.weights:
+            raise DagovbError(
+                f"The levels of {sets.name!r} are small, and call for a conditional logistic "
+                "regression, which takes no weights. Merge the levels, or leave out weights=."
+            )
         rest = [v.expanded() for v in regression.controls if v is not sets]
         columns = np.vstack([np.empty((0, sample.n)), *rest])
         found = matched_log_odds_ratio(columns, x, events, sets.values)

@@ -63,18 +63,20 @@ def log_odds_ratio(
 def matched_log_odds_ratio(
     controls: Array, treatment: Array, events: Array, sets: Array
 ) -> LogOdds:
-    """By conditional logistic regression, for matched `sets` that each have one case at most.
+    """By conditional logistic regression, of each case against the non-cases of its set.
 
-    The chance that a row is its set's case is proportional to its odds. An intercept for each set
-    would instead square the odds ratio of pairs (Breslow and Day 1980).
+    Among those rows, the chance of being the case is proportional to a row's odds. An intercept for
+    each set would instead square the odds ratio of pairs (Breslow and Day 1980). Cases of one set
+    share their comparisons, so the error is that of the sets' totals.
     """
-    sizes, has_case = np.bincount(sets), np.bincount(sets, events)[sets]
+    cases, sizes = np.flatnonzero(events), np.bincount(sets)
+    own_set, counts = sets[cases], np.bincount(sets, events)
 
     def totals(rows: Array) -> Array:
-        return np.array([np.bincount(sets, row)[sets] for row in rows]).reshape(rows.shape)
+        return np.array([np.bincount(sets, row) for row in rows])
 
     within = np.vstack([controls, treatment]).astype(float)
-    within = (within - totals(within) / sizes[sets]) * has_case
+    within = (within - (totals(within) / sizes)[:, sets]) * ((counts > 0) & (counts < sizes))[sets]
     if not (sd := within[-1].std()):
         raise _no_maximum()
     varying = within[:-1][within[:-1].std(axis=1) > 1e-9]
@@ -82,16 +84,20 @@ def matched_log_odds_ratio(
     coefficients = np.zeros(len(columns))
     for _ in range(_MOST_STEPS):
         odds = np.exp((coefficients @ columns).clip(-300, 300))
-        chances = has_case * odds / totals(odds[None])[0]
-        centred = columns - totals(columns * chances)
-        inverse = np.linalg.pinv((centred * chances) @ centred.T, hermitian=True)
-        step = inverse @ (centred @ events)
-        coefficients += step
-        if abs(step).max() < 1e-8 and 0 < inverse[-1, -1] < _STEEPEST**2:
-            influence = inverse[-1] @ centred * events / sd
-            return LogOdds(
-                coefficients[-1] / sd, influence, inverse[-1, -1] ** 0.5 / sd, len(columns)
-            )
+        others = np.where(events, 0, odds)
+        wholes = odds[cases] + np.bincount(sets, others)[own_set]
+        means = (columns[:, cases] * odds[cases] + totals(columns * others)[:, own_set]) / wholes
+        chances = others * np.bincount(own_set, 1 / wholes, len(sizes))[sets]
+        chances[cases] = odds[cases] / wholes
+        inverse = np.linalg.pinv((columns * chances) @ columns.T - means @ means.T, hermitian=True)
+        steps = inverse @ (columns[:, cases] - means)
+        coefficients += steps.sum(axis=1)
+        if abs(steps.sum(axis=1)).max() < 1e-8 and 0 < inverse[-1, -1] < _STEEPEST**2:
+            influence = np.bincount(own_set, steps[-1] / sd, len(sizes))
+            model_se = inverse[-1, -1] ** 0.5 / sd if counts.max() == 1 else math.hypot(*influence)
+            by_row = np.zeros(len(sets))
+            by_row[np.unique(sets, return_index=True)[1]] = influence
+            return LogOdds(coefficients[-1] / sd, by_row, model_se, len(columns))
     raise _no_maximum()
 
 
