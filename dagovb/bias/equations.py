@@ -3,7 +3,7 @@
 A regression predicts y with the values that make the noises smallest, given x and the controls.
 Move x by one unit, and its effect with it: a few equations, the sources, are now off. Each such
 disturbance travels to y through the other equations, and the bias is the sum of what arrives.
-docs/sign-rule.md states the rule in full.
+docs/background/sign-rule.md states the rule in full.
 """
 
 from collections.abc import Container, Iterator

@@ -14,7 +14,7 @@ turn, any one monomial can outweigh the rest. So the bias can have the sign s ex
    path of the target; or
 3. for some T, the monomials of D differ in sign, so that the ratio has a pole.
 
-Factors that H and D share are cancelled first. This is Theorem 2 of docs/proof.md.
+Factors that H and D share are cancelled first. This is Theorem 2 of docs/background/proof.md.
 """
 
 from collections.abc import Container, Iterable, Iterator, Set

@@ -148,7 +148,7 @@ class LinearModel:
 
         The guess gives a residual of x. Keep that residual's noises, but change those of the
         controls so that every control is 0. The true residual is no further from the result than
-        the guess is. docs/proof.md derives the bound.
+        the guess is. docs/background/proof.md derives the bound.
         """
         given, x, y = estimand.given, estimand.regressor, estimand.y
         with localcontext(digits(60)):

@@ -3,7 +3,7 @@
 With one such node the linear verdict is exact, by Stein's lemma. With several, a probability is
 curved in its causes, so that effects vary between people and a straight line in the controls can
 leave some confounding. Each rule below marks a family of models in which the linear verdict was
-measured to be materially wrong more than once in 1,000. docs/binary-variables.md has the
+measured to be materially wrong more than once in 1,000. docs/background/evidence.md has the
 measurements.
 """
 

@@ -71,7 +71,12 @@ def downloads(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def browser(downloads):
-    """Chromium, or with DAGOVB_BROWSER=firefox, Firefox. `docs/editor.md` says what that needs."""
+    """Chromium, or with DAGOVB_BROWSER=firefox, Firefox.
+
+    Firefox 153 needs playwright 1.64.1, since 1.65 and 1.66 send a command that it lacks. There,
+    Playwright can't touch or double-click, so the tests of touch are skipped, and the others send
+    the double-click event themselves.
+    """
     if not os.environ.get("DAGOVB_BROWSER"):
         pytest.skip("run make test-browser, which needs Chromium")
     from playwright.sync_api import expect, sync_playwright
