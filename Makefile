@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-browser lint lint-js bench
+.PHONY: demo test test-browser lint lint-js docs bench
 
 demo: .venv/installed
 	$(BIN)/dagovb analyze examples/college.dag
@@ -22,6 +22,9 @@ lint: .venv/with-test .venv/with-lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: .venv/with-docs
+	$(BIN)/mkdocs build --strict
 
 bench: .venv/with-bench .venv/with-browser
 	$(BIN)/python -m benchmarks
