@@ -20,7 +20,7 @@ from dagovb.graph.dag import DAG, as_dag
 from dagovb.graph.node import NUMBERS, Names
 from dagovb.reasoning.adjustment import Reason
 from dagovb.reasoning.claim import Claim, Direction
-from dagovb.reasoning.question import Question
+from dagovb.reasoning.question import Question, Scale
 from dagovb.reasoning.target import on_paths
 from dagovb.reasoning.validity import Check
 from dagovb.render.phrases import listing
@@ -156,11 +156,15 @@ def _judged(node: str, nodes: list[str], dag: DAG, regressors: Regressors) -> Co
     others = tuple(other for other in nodes if other != node)
     held = on_paths(dag.structure, node, regressors.outcome).intersection(others)
     asked = Question.of(dag.replace(treatment=node), held=held)
-    check = Check.of(Question(asked.dag, asked.target, regressors.vectors), others)
+    # Sampling by the outcome spares only an odds ratio.
+    scale: Scale | None = None if regressors.model.is_logistic else "difference"
+    check = Check.of(Question(asked.dag, asked.target, regressors.vectors, scale=scale), others)
     if check.valid and regressors.partly:  # that lies between no control and a full one
         check = Check.of(check.question, (*others, *regressors.partly))
     claim = Claim.of(check.question, others, "ols", valid=check.valid)
-    if regressors.model.kind and check.valid:  # the reasons to doubt least squares do not apply
+    if check.question.is_odds and check.valid:
+        claim = Claim.of(check.question, others, valid=True)
+    elif regressors.model.kind and check.valid:  # the reasons to doubt least squares do not apply
         selected = claim.reason if check.question.selected_differ else None
         claim = Claim(
             claim.question, others, "ols", True, selected, "undecided" if selected else "0"

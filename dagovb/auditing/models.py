@@ -34,6 +34,10 @@ class Model:
     split: frozenset[str] = frozenset()
     is_fitted: bool = True
 
+    @property
+    def is_logistic(self) -> bool:
+        return str(self.kind).lower().endswith("logit")
+
 
 def as_model(model: object) -> Model:
     if isinstance(model, str):
@@ -58,13 +62,16 @@ def as_model(model: object) -> Model:
 
 def _statsmodels(result: Any) -> Model:
     model = getattr(result, "model", result)
-    kind, family = type(model).__name__, getattr(model, "family", None)
+    kind = type(model).__name__
+    family: Any = getattr(model, "family", None)
     if kind.startswith("IV") or hasattr(model, "instrument"):
         raise DagovbError(NO_INSTRUMENTS)
     if re.match("Regularized|L1", type(result).__name__):
         raise DagovbError(_PENALISED)
     if kind == "GLM" and _is_linear(family):
         kind = "OLS"
+    elif type(family).__name__ == "Binomial" and type(family.link).__name__.lower() == "logit":
+        kind += " logit"
     names = model.data.xnames[: model.exog.shape[1]]
     outcomes = model.data.ynames
     outcome = outcomes if isinstance(outcomes, str) else outcomes[0]

@@ -121,6 +121,7 @@ def bracket_for(
         edges = sum(map(len, question.graph.parents.values()))
         limit = max(4, min(_SETS_TRIED, _EDGES_SEARCHED // max(edges, 1)))
     found: dict[str, frozenset[str]] = {}
+    sides = 1 if question.is_odds else 2  # two sets would bound two different odds ratios
     tried, complete, reason = 0, True, None
     # With a noisy treatment, a set that closes every biasing path is the likeliest bound.
     closing = (
@@ -129,8 +130,8 @@ def bracket_for(
     relevant = _relevant(question, excluded)
     others = (nodes for nodes in _candidates(question, relevant, found) if nodes != closing)
     for controls in chain([] if closing is None else [closing], others):
-        if len(found) == 2 or tried == limit:
-            complete = len(found) == 2
+        if len(found) == sides or tried == limit:
+            complete = len(found) == sides
             break
         claim = Claim.of(question, controls, method, valid=False)
         reason = claim.reason or reason

@@ -27,7 +27,8 @@ class Change(Result):
 
     For each added node, π is the treatment's coefficient when that node is regressed on the
     treatment and the old controls, and γ is the node's coefficient in the long regression. With
-    several binary variables "no change" can be unsafe, and is then `withheld`.
+    several binary variables "no change" can be unsafe, and is then `withheld`. So is any direction
+    for an odds ratio.
 
     `closer` is True if the bias shrinks in size or stays as it is, in every model. It is False if
     the bias grows, and None if neither is proved.
@@ -84,17 +85,17 @@ def predict_change(dag: DAG, add: Names, controls: Names | None = None) -> Chang
     if not added:
         raise DagovbError("Nothing to add. Name at least one node in add=.")
     step = Step(question, old, old + added)
-    verdict = step.verdict
+    verdict, is_withheld = step.verdict, step.is_withheld or question.is_odds
     return Change(
         question,
         added,
         old,
-        "undecided" if step.is_withheld else verdict.sign,
+        "undecided" if is_withheld else verdict.sign,
         {node: step.pi(node).sign for node in added},
         {node: step.gamma(node).sign for node in added},
         is_valid(question, old),
         is_valid(question, old + added),
-        step.is_withheld,
-        step.closer,
-        verdict.models,
+        is_withheld,
+        None if question.is_odds else step.closer,
+        None if question.is_odds else verdict.models,
     )

@@ -71,7 +71,8 @@ class Bounds(SampleResult, Tabulated):
         multiples: tuple[float, ...] = (1,),
     ) -> Bounds:
         dag, question = study.stated, study.question
-        has_odds_ratios = any(u in dag.latent for u, _, _ in dag.with_odds_ratios)
+        hidden = dag.latent | study.nodes.absent
+        has_odds_ratios = any(u in hidden for u, _, _ in dag.with_odds_ratios)
         has_risks = question.treatment in question.dag.binary and not question.is_odds
         if has_odds_ratios and has_risks and not study.asked_scale:
             study = replace(study, asked_scale="ratio")

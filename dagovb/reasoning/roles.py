@@ -93,6 +93,7 @@ class Classification(Result):
             & question.forbidden,
             "mediator": self.members["mediator"],
             "noisy mediator": self.members["mediator"] & noisy,
+            "matched": question.matched,
             "selected": selected,
         }
         return found | {node: effect for effect, nodes in groups.items() for node in nodes}

@@ -8,6 +8,7 @@ from typing import Literal
 
 from dagovb import limits
 from dagovb.bias.predict import predict_bias
+from dagovb.bias.verdict import judge_coefficient
 from dagovb.errors import DagovbError
 from dagovb.files import FilePath
 from dagovb.graph.dag import DAG
@@ -22,6 +23,7 @@ _TITLE = "Which way is the regression biased?"
 _ONE_CALCULATION_IN = 4
 _TRIES = 300
 _MOST_CONTROLS = 4
+_SIGNS = {"+": 1, "-": -1, "0": 0}
 
 
 @dataclass(frozen=True)
@@ -85,7 +87,8 @@ def problem_set(
     """`count` different problems with their key. Every fourth asks for a number, from π and γ.
 
     They come from the built-in stories, at one `level` or else rising through all three. Or they
-    are about your own `dag`, which needs a sign on every edge, each with other controls.
+    are about your own `dag`, which needs a sign on every edge, each with other controls. A number
+    is then asked for only if the DAG settles the signs of all that is given.
 
     >>> len(dv.problem_set(count=5).answers)
     5
@@ -99,8 +102,9 @@ def problem_set(
     problems: list[Quiz | Calculation] = []
     for place in range(count):
         source = dag or _story_of_one_confounder(random)
-        if place % _ONE_CALCULATION_IN == _ONE_CALCULATION_IN - 1 and _confounders(source):
-            problems.append(_calculation(source, random))
+        is_due = (place + 1) % _ONE_CALCULATION_IN == 0
+        if is_due and (found := _calculation(source, random)):
+            problems.append(found)
             continue
         rank = 1 + 3 * place // count if level is None else as_level(level)
         stories = (quiz(seed=random.randrange(10**6), level=rank) for _ in range(_TRIES))
@@ -129,7 +133,7 @@ def _about(dag: DAG, random: Random, seed: int) -> Iterator[Quiz]:
             f"Problems are about linear models, and {min(dag.noisy | dag.binary)!r} is binary, "
             "selected or measured with error. Remove that from this graph."
         )
-    dag = dag.replace(adjusted=()).with_weights(lambda e: e.known.symbol if e.known.sign else 0)
+    dag = _with_signs_only(dag)
     nodes = sorted(set(dag.observed) - {question.treatment, question.outcome})
     sizes = range(min(len(nodes), _MOST_CONTROLS) + 1)
     drawn = (random.sample(nodes, random.choice(sizes)) for _ in range(_TRIES))
@@ -142,6 +146,10 @@ def _about(dag: DAG, random: Random, seed: int) -> Iterator[Quiz]:
     return chain.from_iterable(random.sample(row, len(row)) for row in rounds)
 
 
+def _with_signs_only(dag: DAG) -> DAG:
+    return dag.replace(adjusted=()).with_weights(lambda e: e.known.symbol if e.known.sign else 0)
+
+
 def _story_of_one_confounder(random: Random) -> DAG:
     x, signs = story(random)
     y, _, *others = signs
@@ -150,20 +158,22 @@ def _story_of_one_confounder(random: Random) -> DAG:
     return DAG(edges, treatment=x, outcome=y)
 
 
-def _confounders(dag: DAG) -> list[str]:
-    """The direct causes of both ends."""
-    x, y = (dag.structure.parents[end] for end in (*dag.treatments, *dag.outcomes))
-    return sorted(node for node in x.keys() & y if node in dag)
+def _signs_by_confounder(dag: DAG) -> dict[str, list[int]]:
+    """For each direct cause of both ends, the signs of long, π and γ, if the DAG settles them."""
+    question, found = Question.of(_with_signs_only(dag)), {}
+    x, y, parents = question.treatment, question.outcome, dag.structure.parents
+    for node in sorted(parents[x].keys() & parents[y] & set(dag.nodes)):
+        coefficients = (x, y, (node,)), (x, node, ()), (node, y, (x,))
+        signs = [judge_coefficient(question, a, b, frozenset(z)).sign for a, b, z in coefficients]
+        if _SIGNS.keys() >= set(signs):
+            found[node] = [_SIGNS[sign] for sign in signs]
+    return found
 
 
-def _calculation(dag: DAG, random: Random) -> Calculation:
-    """The numbers are made up, with the signs of the arrows."""
-    (x, y), omitted = (*dag.treatments, *dag.outcomes), random.choice(_confounders(dag))
-    arrows = dag.structure.children
-    signs = (
-        arrows[x][y].sign if y in arrows[x] else 1,
-        arrows[omitted][x].sign,
-        arrows[omitted][y].sign,
-    )
-    long, pi, gamma = (sign * random.randint(2, 9) / 10 for sign in signs)
+def _calculation(dag: DAG, random: Random) -> Calculation | None:
+    """The numbers are made up, with the signs that the DAG implies."""
+    if not (signs := _signs_by_confounder(dag)):
+        return None
+    (x, y), omitted = (*dag.treatments, *dag.outcomes), random.choice(list(signs))
+    long, pi, gamma = (sign * random.randint(2, 9) / 10 for sign in signs[omitted])
     return Calculation(x, y, omitted, 2 * long, pi, gamma, random.choice(["short", "long"]))

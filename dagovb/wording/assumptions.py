@@ -24,7 +24,8 @@ def estimator(method: str, controls: Collection[str]) -> str:
 
 
 def assumed_effects(question: Question) -> str:
-    has_binary = question.dag.binary - question.dag.selected
+    dag = question.dag
+    has_binary = any(dag.structure.parents[node] for node in dag.binary - dag.selected)
     return "effects are linear" + (
         " (logistic or probit for a binary variable)" if has_binary else ""
     )

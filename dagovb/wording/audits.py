@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from dagovb.render.blocks import Answer, Block, Bullets, Table
@@ -25,7 +26,7 @@ def audit(result: Audit) -> list[Block]:
     absorbed = result.regressors.absorbed - result.regressors.terms.keys()
     shown = [found for found in result.values() if found.node not in absorbed]
     rows = [[found.node, _meaning(found)] for found in shown]
-    table = Table(["regressor", "its coefficient is"], rows, text_columns=2)
+    table = Table(["regressor", "coefficient"], rows, text_columns=2)
     biased = [found for found in shown if not found.valid]
     reasons = [block for found in biased[:_MOST_EXPLAINED] for block in _why_biased(found)]
     if biased[_MOST_EXPLAINED:]:
@@ -34,6 +35,8 @@ def audit(result: Audit) -> list[Block]:
     for found in shown:
         if found.claim.reason:
             doubts.setdefault(found.claim.reason.why, []).append(found.node)
+    if any(replace(found.check.question, scale=None).is_odds for found in biased):
+        reasons.append("Sampling by the outcome spares only a logistic regression's coefficients.")
     reasons += [f"For {listing(nodes)}: {why}" for why, nodes in doubts.items()]
     return [Answer(_tally(result, shown)), table, *reasons, *_notes(result.regressors)]
 

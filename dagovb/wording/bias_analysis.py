@@ -49,7 +49,7 @@ def _confounder(route: Route, found: StatedBiases, confounder: Confounder) -> li
         if 0 < abs(factor) < math.inf
     ]
     sentences = [
-        f"This takes it that, {given(route.controls)}, {subject}. Its odds ratio is {a} with {x}, "
+        f"It assumes that, {given(route.controls)}, {subject}. Its odds ratio is {a} with {x}, "
         f"and {b} with {y}."
     ]
     if moves:

@@ -287,7 +287,8 @@ def no_valid_set(obstacle: Obstacle, *, with_path: bool = True) -> str:
         rest = "" if obstacle.closing is not None else f"{_open_for_good(obstacle, with_path)} "
         return (
             f"{rest}No control can mend the misclassification of "
-            f"{listing(obstacle.misclassified)}, but bounds corrects it."
+            f"{listing(obstacle.misclassified)}."
+            + " bounds corrects it, unless the sample is selected."
         )
     if obstacle.closing is None:
         return (

@@ -149,7 +149,9 @@ def meaning(bias: Prediction, *, for_paper: bool = False) -> str:
         return (
             f"No biasing path is open, but {listing(bias.question.mismeasured)} may be recorded "
             "wrongly. Those errors depend on nothing else, and sensitivity and specificity add up "
-            "to more than 1, so they shrink the contrast and keep its sign. bounds corrects it."
+            "to more than 1, so they shrink the contrast and keep its sign."
+            + " bounds corrects it."
+            * (not bias.question.selected)
         )
     if bias.estimand.only_attenuated:
         side = f" That makes it {'an' if bias.bound == 'upper' else 'a'} {bias.bound} bound."
@@ -172,7 +174,7 @@ def meaning(bias: Prediction, *, for_paper: bool = False) -> str:
         way = (
             f"toward {null}, or past it"
             if bias.toward_zero
-            else f"away from {null}, and overstates it"
+            else f"away from {null}, and the estimate overstates the effect"
         )
         return f"{bound} The true effect is {effect}, so the bias is {way}."
     sentences = []
@@ -285,12 +287,21 @@ _SIZE = {
 def change(change: Change) -> list[Block]:
     x, y = change.question.treatment, change.question.outcome
     beside = f" to {listing(change.controls)}" if change.controls else ""
+    validity = _VALIDITY[change.valid_before, change.valid_after][: 1 + change.valid_is_unbiased]
+    if change.question.is_odds:
+        return [
+            Answer(
+                f"The signs can't say which way adding {listing(change.add)} moves the estimate."
+            ),
+            "It is an odds ratio, which moves away from 1 when a cause of the outcome is "
+            "controlled, even one that is no confounder.",
+            " ".join(validity),
+        ]
     factors = [
         f"{node}: π is {_word(change.pi[node])} (its slope on {x}), and γ is "
         f"{_word(change.gamma[node])} (its coefficient in the long regression of {y})."
         for node in change.add
     ]
-    validity = _VALIDITY[change.valid_before, change.valid_after][: 1 + change.valid_is_unbiased]
     if not (change.valid_before or change.valid_after or change.sign == "0"):
         validity.append(_SIZE[change.closer])
     blocks: list[Block] = [
@@ -338,6 +349,8 @@ def bracket_answer(bounds: Bracket) -> str:
     search = "among the control sets that could give one"
     if bounds.withheld:
         search = "that is safe to use"
+    elif question.is_odds and bounds:
+        search = "for this odds ratio, and other controls would bound another one"
     elif not bounds.complete:
         search = f"before the search was cut short, after {sets}"
     if lower is not None:

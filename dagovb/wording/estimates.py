@@ -6,6 +6,7 @@ import math
 from typing import TYPE_CHECKING
 
 from dagovb.bias.prediction import Prediction
+from dagovb.data.weighting.contrast import matched_sets
 from dagovb.render.blocks import Answer, Block, Bullets, Table
 from dagovb.render.phrases import MOST_NAMES, capital, given, listing, number, span
 from dagovb.wording.assumptions import assumption, conditional_odds, estimator
@@ -170,17 +171,24 @@ def _method(result: Estimate) -> list[str]:
 
 
 def _odds(result: Estimate) -> list[str]:
-    question, sentences = result.question, ["This is a logistic regression."]
     if not result.regressions:
         return []
-    fitted = result.regressions[0].regression
-    treatment, outcome = fitted.regressors[0], fitted.outcome
+    question, fitted = result.question, result.regressions[0].regression
+    treatment, outcome, sets = fitted.regressors[0], fitted.outcome, matched_sets(fitted)
+    sentences = [
+        f"This is a conditional logistic regression, of each case against the non-cases with the "
+        f"same {sets.name}."
+        if sets
+        else "This is a logistic regression."
+    ]
     if not result.base:
         sentences.append(
             f"It compares the odds that {outcome.name} is {outcome.extremes[1]:.10g} for one unit "
             f"more of {treatment.name}."
         )
     controls = [*dict.fromkeys(c for fit in result.regressions for c in fit.controls)]
+    if not (controls or result.background):
+        sentences.append("This marginal odds ratio can differ from one that is given controls.")
     return [*sentences, *conditional_odds(question, [*controls, *result.background])]
 
 
@@ -231,7 +239,10 @@ def _row(side: AdjustedFit) -> list[str]:
 def why(result: Estimate, bias: Prediction, most_paths: int) -> list[Block]:
     controls, claim = capital(given(bias.controls)), bias.claim
     if claim.reason:
-        reason = claim.reason.why if result.fallback or result.base else claim.reason
+        is_cure_said = result.obstacle and result.obstacle.recovery == claim.reason.cure
+        reason = (
+            claim.reason.why if is_cure_said or result.fallback or result.base else claim.reason
+        )
         return [f"{controls}, {'no' if claim.valid else 'a'} biasing path is open. {reason}"]
     if claim.sign == "0":
         why = _CHOSEN.get(result.choice.source) if claim.controls else None
@@ -314,7 +325,9 @@ def _notes(result: Estimate, suggest_bounds: bool) -> list[str]:
 
 
 def assumptions(result: Estimate) -> str:
-    sentences = [assumption(result.question), *dropout_note(result.study)]
+    is_curved = result.withheld == "not linear"
+    form = "This assumes that the DAG is right." if is_curved else assumption(result.question)
+    sentences = [form, *dropout_note(result.study)]
     if result.regressed[1:]:
         sentences.append("A product of slopes also takes them to be the same for everyone.")
     elif held := listing(result.question.required, most=5):

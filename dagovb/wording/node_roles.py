@@ -61,6 +61,7 @@ _IF_CONTROLLED = {
     "adds precision": "alone adds precision and leaves any bias as it is, if effects are linear",
     "costs precision": "alone adds no bias but costs precision, if effects are linear",
     "nothing": "alone changes nothing",
+    "matched": "is needed, because selection depends on it as well as on the outcome",
     "selected": "is not a choice, because the sample was selected on it",
     "unknown": "is not sure to reduce the bias",
 }

@@ -89,6 +89,7 @@ def _from_data(result: Analysis, most_paths: int) -> list[Block]:
         regression = _estimate(result.estimate, most_paths, brief=False)
         return [*objection, *regression, *_ways_out(result), refusal]
     regression = _estimate(result.estimate, most_paths, brief=True)
+    objection += ["Mending it can change the routes above too."] * bool(objection)
     return [*bounds.explain(), Heading("By regression alone"), *objection, *regression]
 
 

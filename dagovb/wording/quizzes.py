@@ -78,14 +78,12 @@ def sheet_and_key(found: ProblemSet) -> tuple[list[Block], list[Block]]:
 
 def _calculation(item: Calculation) -> tuple[list[Block], list[Block]]:
     x, y, omitted = item.treatment, item.outcome, item.omitted
-    short, long = f"of {y} on {x} alone", f"of {y} on {x} and {omitted}"
-    stated, wanted = (long, short) if item.asked == "short" else (short, long)
-    known = item.long if item.asked == "short" else item.short
+    stated, known = ("long", item.long) if item.asked == "short" else ("short", item.short)
     question = (
-        f"These numbers are made up. In a regression {stated}, the coefficient on {x} is "
-        f"{known:g}. In a regression of {omitted} on {x}, the slope is π = {item.pi:g}. In the "
-        f"regression {long}, the coefficient on {omitted} is γ = {item.gamma:g}. What is the "
-        f"coefficient on {x} in the regression {wanted}?"
+        f"These numbers are made up. The short regression is of {y} on {x} alone, and the long one "
+        f"adds {omitted}, whose coefficient is γ = {item.gamma:g}. In a regression of {omitted} on "
+        f"{x}, the slope is π = {item.pi:g}. The coefficient on {x} is {known:g} in the "
+        f"{stated} regression. What is it in the {item.asked} one?"
     )
     formula = "short = long + π × γ" if item.asked == "short" else "long = short − π × γ"
     operation = "+" if item.asked == "short" else "−"

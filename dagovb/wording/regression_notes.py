@@ -86,7 +86,7 @@ def _how_read(sample: Sample) -> list[str]:
             notes.append(f"In {variable.name}, {listing(meanings)}.")
     if sample.read_as_labels:
         notes.append(
-            f"The digits in {listing(sample.read_as_labels)} are text, so each value gets a "
+            f"The values of {listing(sample.read_as_labels)} are stored as text, so each gets a "
             "dummy. To fit a slope instead, convert them to numbers."
         )
     if sample.read_as_numbers:

@@ -156,8 +156,10 @@ def _findings(result: Bounds) -> list[str]:
         route.kind if route.multiple else route for route in result.routes if route.is_informative
     }
     if len(informative) < 2:
-        return [answer, *([f"That is by {name(leader)}."] if result.routes[1:] else [])]
-    source = f"That is by {name(leader)}." if leader.is_finite else "Those are the tightest ends."
+        return [answer, *([f"That rests on {name(leader)}."] if result.routes[1:] else [])]
+    source = (
+        f"That rests on {name(leader)}." if leader.is_finite else "Those are the tightest ends."
+    )
     count = sum(route.is_informative for route in result.routes)
     routes = f"The {count} routes that limit the effect"
     return [answer, f"{source} {routes} are consistent with each other."]
@@ -241,7 +243,7 @@ def _rests_on(route: Route, result: Bounds) -> str:
             return (
                 f"The proxies {listing(sorted(route.via))} must have no arrow but that from their "
                 f"latent cause, which must be the only unmeasured confounder, {controls}. The "
-                "first of each route must be linear in that cause."
+                "proxy that a route names first must be linear in that cause."
             )
         case "front door":
             return (
@@ -275,7 +277,7 @@ def _structure(route: Route, result: Bounds) -> str:
     dag = result.start.question.dag
     hidden = [node for node in route.via if node in dag.latent]
     hidden += [f"the error in {node}" for node in route.via if node in dag.noisy]
-    hidden += [f"{a} ↔ {b}" for a, b in (link.ends for link in dag.bidirected)]
+    hidden += [f"the cause behind {a} ↔ {b}" for a, b in (link.ends for link in dag.bidirected)]
     claims = [f"nothing is hidden but {listing(hidden)}" if hidden else "nothing is hidden"]
     if kept := [node for node in route.via if node not in dag.latent | dag.noisy]:
         claims.append(f"no arrow at {listing(kept, last='or')} was forgotten")
@@ -294,7 +296,8 @@ def _structure(route: Route, result: Bounds) -> str:
     if between[1:] and (target.named or target.remainder.named):
         claims.append(f"no mediator affects an earlier one of {listing(between)}")
     assumed = listing(f"that {claim}" for claim in claims)
-    return f"The route by {name(route)} assumes {assumed}.{_signs(route)}"
+    subject = f"The route by {name(route)}" if result.routes[1:] else "It"
+    return f"{subject} assumes {assumed}.{_signs(route)}"
 
 
 def _wanted(found: Wanted, result: Bounds) -> str:
@@ -311,7 +314,7 @@ def _wanted(found: Wanted, result: Bounds) -> str:
         )
     elif found.sizes:
         sentences.append(
-            f"A size, such as [std=0.1..0.3], on {edges(found.sizes)} could bound it on both."
+            f"A size, such as [std=0.1..0.3], on {edges(found.sizes)} could bound it on both sides."
         )
     if found.measurements:
         sentences.append(

@@ -310,3 +310,125 @@ def test_saved_graphs_that_held_them_as_text_still_open(saved, kept):
     dag = dv.parse(saved)
     assert dag.edges[0].attributes == kept
     assert dv.parse(to_text(dag)) == dag
+
+
+def graph(text):
+    return dv.parse(f"x [exposure]  y [outcome]  x -> y  {text}")
+
+
+def dropping(n=20_000):
+    """The effect is 1 where v is 0 and 5 where it is 1, so 3 on average."""
+    rng = np.random.default_rng(1)
+    x, v = rng.integers(2, size=(2, n))
+    return rng, pd.DataFrame({"x": x, "v": v, "y": x * (1 + 4 * v) + rng.normal(size=n)})
+
+
+def after_dropout(rng, data, chances):
+    stays = rng.random(len(data)) < chances
+    return data.assign(s=stays, y=data.y.where(stays))
+
+
+def test_dropouts_that_lack_a_value_still_count():
+    rng, data = dropping()
+    data, dag = after_dropout(rng, data, expit(2 - 4 * data.v)), graph("s [selected]  v -> {y s}")
+    found = dv.estimate(dag, data.assign(v=data.v.where(data.s | (rng.random(len(data)) > 0.4))))
+    assert abs(found.estimate - 3) < 3 * found.se
+    assert "all 20,000" in str(found)
+    for option in "background", "weights":
+        with pytest.raises(dv.DagovbError, match="need w for those who left"):
+            dv.estimate(dag, data.assign(w=(1 + data.v + data.index % 2)[data.s]), **{option: "w"})
+
+
+def test_dropout_may_differ_by_arm():
+    rng, data = dropping()
+    data = after_dropout(rng, data, np.where(data.x == data.v, 0.3, 0.9))
+    found = dv.estimate(graph("s [selected]  v -> y  {x v} -> s"), data)
+    assert abs(found.estimate - 3) < 3 * found.se
+    assert "with curves and products" in str(found)
+
+
+def test_an_uneven_effect_in_a_selected_sample_is_that_among_the_selected():
+    rng, data = dropping()
+    dag, stays = graph("s [selected]  v -> {y s}"), rng.random(len(data)) < expit(2 - 4 * data.v)
+    assert dv.estimate(dag, data[stays]).verdict == "among the selected"
+    assert (
+        dv.estimate(dag, data.assign(y=data.y - 4 * data.x * data.v)[stays]).verdict == "unbiased"
+    )
+
+
+def test_a_confounder_need_be_recorded_only_for_those_who_stay():
+    dag = dv.parse("x [exposure]  y [outcome]  z -> {x y} [1]  x -> y [2]")
+    data = dv.simulate(dag, 5000)
+    data = after_dropout(np.random.default_rng(0), data, expit(data.x / 2))
+    dag = dag.with_edge("x", "s").with_node("s", selected=True)
+    found = dv.estimate(dag, data.assign(z=data.z.where(data.s)))
+    assert (found.verdict, found.controls) == ("unbiased", ("z",))
+    assert abs(found.estimate - 2) < 3 * found.se
+
+
+@pytest.mark.parametrize("size", ["or=1.2..2", "std=0..0.2"])
+def test_bounds_for_a_hidden_confounder_refuse_a_curved_control(size):
+    rng = np.random.default_rng(0)
+    z = rng.normal(size=20_000)
+    x, y = (rng.logistic(size=len(z)) + 0.8 * z**2 - start for start in (1.5, 3))
+    is_binary = size.startswith("or")
+    data = pd.DataFrame({"z": z, "x": x > 0 if is_binary else x, "y": y > 0 if is_binary else y})
+    dag = graph(f"z -> {{x y}}  u [latent]  u -> {{x y}} [{size}]")
+    dag = dag.with_node("u", kind="binary") if is_binary else dag
+    with pytest.raises(dv.DagovbError, match="curved effects of the controls"):
+        dv.bounds(dag, data)
+    found = dv.bounds(dag, data, columns={"z": ["z", "z^2"]})
+    assert found.interval[0] < found.null < found.interval[1]
+
+
+def test_sets_of_several_cases_get_a_conditional_fit():
+    dag, rng = (
+        graph("y [kind=binary]  s [selected]  g -> {x y s}  y -> s"),
+        np.random.default_rng(0),
+    )
+    sets, y, fits = np.repeat(np.arange(200), 10), np.tile([1] * 5 + [0] * 5, 200), []
+    for _ in range(60):
+        x = rng.random(2000) < expit(1.5 * rng.normal(size=200)[sets] + math.log(3) * y)
+        data = pd.DataFrame({"g": sets, "x": x, "y": y})
+        fits.append(dv.estimate(dag, data, columns={"g": "C(g)"}))
+    assert np.mean([math.log(fit.estimate) for fit in fits]) == pytest.approx(math.log(3), abs=0.04)
+    assert sum(fit.interval[0] < 3 < fit.interval[1] for fit in fits) >= 53
+    assert "conditional logistic" in str(fits[0])
+
+
+def test_bounds_on_an_odds_ratio_are_for_one_unit_of_the_treatment(rows):
+    whole, half = (
+        dv.bounds(dv.parse(HIDDEN), rows.assign(x=rows.x * unit), scale="odds") for unit in (1, 0.5)
+    )
+    assert (half.lower, half.upper) == pytest.approx((whole.lower**2, whole.upper**2))
+
+
+def test_two_control_sets_never_bracket_one_odds_ratio():
+    linear = dv.bracket(graph("{a b} [latent]  a -> {x z} [+]  b -> {z y} [+]  z -> y [+]"))
+    odds = dv.bracket(linear.question.dag.with_node("y", kind="binary"), method="logistic")
+    assert linear.lower is not None
+    assert linear.upper is not None
+    assert (odds.lower is None) != (odds.upper is None)
+
+
+def test_only_a_logit_passes_the_audit_of_a_case_control_study(rows):
+    dag = dv.parse(CASE_CONTROL)
+    logits = smf.logit("y ~ x + z", rows), smf.glm("y ~ x + z", rows, family=sm.families.Binomial())
+    others = smf.probit("y ~ x + z", rows), smf.poisson("y ~ x + z", rows), "y ~ x + z"
+    assert [dv.audit(dag, m)["x"].valid for m in (*logits, *others)] == [True] * 2 + [False] * 3
+    assert "logistic regression" in str(dv.audit(dag, "y ~ x + z"))
+    assert dv.predict_change(dag.with_weights(lambda _: "+"), "z").sign == "undecided"
+
+
+@pytest.mark.parametrize(
+    ("node", "ask", "cause"),
+    [
+        ("x", lambda dag, data: dv.bounds(dag, data, treated=0), "Recode the column"),
+        ("x", lambda dag, data: dv.estimate(dag, data, instrument="z"), "instrument does not undo"),
+        ("z", lambda dag, data: dv.estimate(dag, data, by="z"), "measured with error"),
+    ],
+)
+def test_misclassification_is_never_passed_over(node, ask, cause, rows):
+    dag = graph("z -> x").with_node(node, sensitivity=0.9, specificity=0.98)
+    with pytest.raises(dv.DagovbError, match=cause):
+        ask(dag, rows.assign(z=rows.z > 0))

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from typing import Final
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from dagovb.data.checks.flexible_fit import FEWEST_TO_CHECK, FlexibleFit
 from dagovb.data.checks.flexible_terms import dummies, shapes
 from dagovb.data.checks.lagged_outcome import lagged_outcome
 from dagovb.data.checks.levels import FEWEST_ROWS, MOST_LEVELS, as_codes, has_unmatched_levels
+from dagovb.data.ols.joint_test import CLEAR_P, joint_test
 from dagovb.data.ols.regression import Regression, regress
 from dagovb.data.ols.two_stage import InstrumentRatio, two_stage
 from dagovb.data.sample.column_values import Array
@@ -20,10 +22,12 @@ from dagovb.data.weighting.contrast import Estimator, arms_overlap
 from dagovb.errors import DagovbError
 from dagovb.reasoning.adjustment import Reason
 from dagovb.reasoning.claim import Claim
+from dagovb.reasoning.selection import recovery
 from dagovb.render.phrases import number
 
 _CLEAR, MATERIAL = 3, 0.2  # standard errors of the gap, and a share of the flexible estimate
 _DOUBTFUL = 2.5
+_SELECTED: Final = "among the selected"
 _SCREENED_SHARE, _FEWEST_SCREENED = 0.05, 2500
 _FEWEST_IN_AN_ARM, _MOST_INFLUENTIAL = 250, 50
 _MOST_FOR_OVERLAP = 50_000  # rows; with more, the subsample will do
@@ -71,6 +75,15 @@ class Linearity:
             return False
         tolerance = max(self.point.se, MATERIAL / 2 * abs(fit.estimate))
         return abs(fit.gap.estimate) + 2 * fit.gap.se <= tolerance
+
+    @property
+    def is_uneven(self) -> bool:
+        """Whether the effect clearly varies with the controls."""
+        if (fit := self.flexible) is None:
+            return False
+        products = [t.variable for t in fit.terms if t.treatment and t.variable.name == t.allows]
+        test = joint_test(fit.regression, products) if products else None
+        return test is not None and test.p_value < CLEAR_P
 
     @cached_property
     def lacks_overlap(self) -> bool:
@@ -149,6 +162,14 @@ def checked(claim: Claim, checks: Sequence[Linearity]) -> Claim:
     for check in checks:
         if check.gap and check.flexible and math.copysign(1, check.gap) != safe:
             return claim.withdrawn(_not_linear(check.flexible))
+    question = claim.question
+    is_selected = any(map(question.graph.parents.get, question.selected))
+    if is_selected and claim.verdict == "unbiased" and any(check.is_uneven for check in checks):
+        why = (
+            "The rows show that the effect varies with the controls, and selection changes their "
+            "mix. So this is the average effect among the selected."
+        )
+        return claim.withdrawn(Reason(_SELECTED, why, recovery(question), _SELECTED))
     return claim
 
 

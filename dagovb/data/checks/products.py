@@ -11,7 +11,7 @@ from dagovb.data.checks.flexible_fit import FEWEST_TO_CHECK
 from dagovb.data.checks.flexible_terms import interactions
 from dagovb.data.checks.levels import FEWEST_ROWS
 from dagovb.data.checks.linearity import MATERIAL
-from dagovb.data.ols.joint_test import joint_test
+from dagovb.data.ols.joint_test import CLEAR_P, joint_test
 from dagovb.data.ols.regression import Regression, regress
 from dagovb.data.sample.column_values import Array
 from dagovb.data.sample.polynomial_estimate import PolynomialEstimate
@@ -19,8 +19,6 @@ from dagovb.data.sample.variables import Variable, weighted_mean
 from dagovb.errors import DagovbError
 from dagovb.reasoning.adjustment import Reason
 from dagovb.render.phrases import number
-
-CLEAR_P = 0.001
 
 
 def uneven_slopes(

@@ -17,12 +17,11 @@ from dagovb.bias.step import best_available
 from dagovb.data.checks.flexible_terms import curve, shapes
 from dagovb.data.checks.levels import MOST_LEVELS
 from dagovb.data.checks.linearity import uneven_moderation
-from dagovb.data.checks.products import CLEAR_P
 from dagovb.data.effects import Effects
 from dagovb.data.estimate_result import AdjustedFit, Estimate
 from dagovb.data.estimators.adjustment import by_adjustment
 from dagovb.data.matching.control_choice import Controls
-from dagovb.data.ols.joint_test import joint_test
+from dagovb.data.ols.joint_test import CLEAR_P, joint_test
 from dagovb.data.ols.regression import regress
 from dagovb.data.sample.column_values import Array
 from dagovb.data.sample.common_sample import Sample

@@ -92,7 +92,8 @@ class Chooser:
         if len(sides) == 2:
             sides = [self._enlarged(side, confounders) for side in sides]
         elif confounders:
-            if sides and self._bias(sides[0]).bound != self._bias(confounders).bound:
+            is_other = sides and self._bias(sides[0]).bound != self._bias(confounders).bound
+            if is_other and not question.is_odds:
                 alternative = self._bias(sides[0])
             sides = [confounders]
         biases = {side: self._bias(side) for side in sides}

@@ -15,6 +15,7 @@ import pandas as pd
 from dagovb import limits
 from dagovb.data.checks.flexible_terms import interactions, shapes
 from dagovb.data.matching.node_columns import NodeColumns
+from dagovb.data.ols.joint_test import CLEAR_P
 from dagovb.data.sample.column_values import Array
 from dagovb.data.sample.common_sample import Sample, SampleOptions, common_sample
 from dagovb.data.weighting.arm_means import orthonormal, propensity
@@ -22,10 +23,11 @@ from dagovb.data.weighting.logistic import expit, logistic
 from dagovb.errors import DagovbError
 from dagovb.graph.dag import DAG
 from dagovb.reasoning.question import Question
+from dagovb.reasoning.reach import reach
 from dagovb.reasoning.selection import explains_selection
 from dagovb.render.phrases import count, listing
 
-_CLEAR_P, _NOTHING_NEW = 0.001, 1e-9
+_NOTHING_NEW = 1e-9
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,16 +94,22 @@ class Dropout:
         return kept if self.weights is None else kept.assign(**{self.column: self.weights})
 
     def population(self, dag: DAG) -> DAG:
-        """The graph of the weighted rows. What the weights leave out counts as not measured."""
+        """The graph of the weighted rows.
+
+        The weights do not restore a node that bears on selection and is not recorded for everyone,
+        so that counts as not measured.
+        """
         if self.weights is None:
             return dag
-        selected = dag.selected - self.selected
-        latent = set(dag.nodes) - self.recorded - {dag.outcome} - selected
+        graph, selected = dag.structure, dag.selected - self.selected
+        related = reach(graph, self.selected, graph.measured(self.recorded) | selected).nodes
+        unrestored = graph.named(related).intersection(dag.nodes) | self.selected
+        latent = dag.latent | (unrestored - self.recorded - {dag.outcome} - selected)
         return dag.replace(selected=selected, latent=latent, adjusted=dag.adjusted - latent)
 
     def treatment_index(self, sample: Sample, treatment: str, controls: list[str]) -> Array | None:
         """For the rows of the sample, the log-odds of treatment from a model of all rows."""
-        if (everyone := self.everyone) is None:
+        if (everyone := self.everyone) is None or not everyone.variables.keys() >= set(controls):
             return None
         values, in_sample = everyone[treatment].values, np.flatnonzero(self.stay[everyone.usable])
         rows = in_sample[sample.usable]
@@ -202,4 +210,4 @@ class _Staying:
         variances, axes = np.linalg.eigh(scores @ scores.T)
         is_new = variances > _NOTHING_NEW * len(self.stays)
         statistic = ((scores.sum(axis=1) @ axes)[is_new] ** 2 / variances[is_new]).sum()
-        return bool(is_new.any() and chdtrc(is_new.sum(), statistic) < _CLEAR_P)
+        return bool(is_new.any() and chdtrc(is_new.sum(), statistic) < CLEAR_P)

@@ -12,6 +12,9 @@ from dagovb.data.ols.solution import Solution, solve
 from dagovb.data.sample.variables import Variable
 from dagovb.limits import TooMany
 
+CLEAR_P = 0.001
+"""A test that can cost a verdict, or change a model, must pass this level."""
+
 
 class FTest(NamedTuple):
     statistic: float

@@ -126,6 +126,11 @@ def _regression(start: Start, controls: tuple[str, ...]) -> Regression:
     """Its recorded values must give an estimate, or else the error says why they can't."""
     (treatment, outcome), study = start.study.ends(), start.study
     fit = regress(start.sample, outcome, treatment, start.terms(controls))
+    if study.question.treatment in _rates(start) and fit.regressors[0].arms == (1, 0):
+        raise DagovbError(
+            f"With treated=0, it is unclear whether the sensitivity of {treatment!r} is that of "
+            "its 1s or of its 0s. Recode the column, so that the treated are 1."
+        )
     if study.question.is_odds:
         Estimator("logistic", "odds").point(fit)
         if _rates(start) and (sets := matched_sets(fit)):

@@ -122,7 +122,10 @@ def _of_binary_variables(
     found = _with_faint_marked([route for kind in kinds for route in finders[kind]()])
     if any(route.biases and route.rejected for route in found):  # the signs rest on those rates too
         return found
-    return [*found, *(r for r in by_signs(start) if r.rejected or _adds_an_end(r, found))]
+    signs = [route for route in by_signs(start) if route.rejected or _adds_an_end(route, found)]
+    if question.is_odds and found:  # other controls would give another odds ratio
+        signs = [route for route in signs if route.controls == found[0].controls]
+    return [*found, *signs]
 
 
 def _refuse_unfit_for_binary(start: Start) -> None:
@@ -135,7 +138,8 @@ def _refuse_unfit_for_binary(start: Start) -> None:
         )
     if study.published:
         raise DagovbError("A table of covariances has no risks or odds. Give the rows themselves.")
-    if question.selected and any(map(question.graph.parents.get, question.selected)):
+    causes = {cause for node in question.selected for cause in question.graph.parents[node]}
+    if causes - ({question.treatment} if question.is_odds else set()):
         raise DagovbError(
             f"The sample is selected on {listing(question.selected)}, so it gives no bounds for "
             f"the population. {recovery(question)} estimate gives what still holds."
