@@ -156,3 +156,9 @@ def test_the_command_writes_a_problem_set_in_which_names_stay_text(tmp_path, cap
 def test_a_graph_that_cannot_fill_a_set_is_refused(text, cause):
     with pytest.raises(dv.DagovbError, match=cause):
         dv.problem_set(dv.parse(text, treatment="x", outcome="y"))
+
+
+def test_the_numbers_of_a_problem_have_the_signs_that_the_dag_implies():
+    dag = dv.parse("x [exposure]  y [outcome]  u -> {x y} [+]  x -> m [-]  m -> y [+]")
+    problem = dv.problem_set(dag, count=4).problems[3]
+    assert (problem.long < 0, problem.pi > 0, problem.gamma > 0) == (True, True, True)

@@ -119,6 +119,10 @@ def audit(dag: DAG, model: object, *, columns: Mapping[str, Names] | None = None
     `model` is a formula, which is taken for least squares, or a fitted model from statsmodels,
     pyfixest, linearmodels or lifelines. `columns` maps a node to its name or names in the model.
 
+    A direction is given only for least squares. A random effect, a ratio or a term such as
+    `I(z > 0)` holds its node fixed only in part, so a coefficient must be valid both with and
+    without that node.
+
     >>> dag = dv.parse("u [latent]  u -> {age wage} [+]  age -> {educ wage} [+]  educ -> wage")
     >>> found = dv.audit(dag, "np.log(wage) ~ educ + age")
     >>> found["educ"].valid, found["age"].held, found["age"].sign

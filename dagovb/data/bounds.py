@@ -239,6 +239,7 @@ class Bounds(SampleResult, Tabulated):
 
     @property
     def pressed(self) -> tuple[Assumption, ...]:
+        """The signs and sizes that the data press against."""
         return self.search.pressed
 
     def tipping_point(self, edge: str | tuple[str, ...]) -> float | None:
@@ -272,7 +273,7 @@ class Bounds(SampleResult, Tabulated):
 
     @cached_property
     def whole_dag(self) -> IdentifiedSet:
-        """The fit of the DAG as drawn. The next six members are about it."""
+        """The fit of the DAG as drawn."""
         if self.is_binary:  # refused by name, unless a linear model gives the same effect
             return Bounds.of(self.study, "whole DAG").whole_dag
         fits = (route.fit for route in self.routes if route.kind == "whole DAG")
@@ -280,6 +281,7 @@ class Bounds(SampleResult, Tabulated):
 
     @property
     def test(self) -> FitTest:
+        """The test of the whole DAG, whichever route leads. `p_value` is its p-value."""
         return self.whole_dag.test
 
     @property
@@ -288,14 +290,17 @@ class Bounds(SampleResult, Tabulated):
 
     @property
     def repairs(self) -> tuple[Assumption, ...]:
+        """If the data reject the whole DAG, the changes that would mend it."""
         return self.whole_dag.repairs
 
     @property
     def simple(self) -> SimpleEstimate | None:
+        """What `estimate` gives on the same rows."""
         return self.whole_dag.simple
 
     @property
     def spoilers(self) -> tuple[Assumption, ...]:
+        """The `repairs` that would spoil the `simple` estimate."""
         return self.whole_dag.spoilers
 
     @property

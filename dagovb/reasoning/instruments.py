@@ -37,6 +37,8 @@ class Instrument:
 
 @dataclass(frozen=True, repr=False)
 class Instruments(Findings[Instrument]):
+    """The instruments that were found. Each has its `instrument`, and the controls `given`."""
+
     question: Question
 
     words = "identification:instruments"

@@ -102,6 +102,8 @@ class JudgedPath(Result):
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Paths(Listing[JudgedPath]):
+    """The paths from the treatment to the outcome, found as they are asked for."""
+
     question: Question
     controls: tuple[str, ...]
 

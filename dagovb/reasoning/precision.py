@@ -34,7 +34,11 @@ _MOST_CUTS_TRIED = 20
 
 
 class OptimalSet(NodeSet):
-    """A valid set whose variance no valid set of the kind `best_among` beats."""
+    """A valid set whose variance no valid set of the kind `best_among` beats.
+
+    That is "all", "unaffected by the outcome" (sets with no descendant of the outcome) or
+    "ancestors" (sets of ancestors of the treatment, the outcome or a selected node).
+    """
 
     words = "controls:optimal_set"
     facts = ("controls", "best_among", "withheld")

@@ -113,7 +113,10 @@ class Check(Result):
 
     @cached_property
     def repair(self) -> Repair | None:
-        """None if the set is valid, or if no set is."""
+        """The nodes to `add` and to `drop`, and the `controls` that result.
+
+        It is None if the set is valid, or if no set is.
+        """
         return None if self.valid else repair(self.question, frozenset(self.controls))
 
     @cached_property

@@ -68,6 +68,8 @@ def simulate(
     the model. `do={"x": 1}` sets a node for every unit, and leaves all the noises as they were.
     With selected nodes, the `n` rows are those in which they are all 1. The column of a node
     with a reliability holds the node plus an error. That of a misclassified one is sometimes wrong.
+    The cut of a threshold node with a binary ancestor comes from a pilot sample, and `do=` leaves
+    it in place.
 
     >>> data = dv.simulate(dv.parse("u [latent]  u -> {x y}  x -> y [2]"), 500, seed=1)
     >>> list(data.columns), len(data)

@@ -240,9 +240,8 @@ def why(result: Estimate, bias: Prediction, most_paths: int) -> list[Block]:
     controls, claim = capital(given(bias.controls)), bias.claim
     if claim.reason:
         is_cure_said = result.obstacle and result.obstacle.recovery == claim.reason.cure
-        reason = (
-            claim.reason.why if is_cure_said or result.fallback or result.base else claim.reason
-        )
+        needs_no_cure = is_cure_said or result.fallback or result.base
+        reason = claim.reason.why if needs_no_cure else claim.reason
         return [f"{controls}, {'no' if claim.valid else 'a'} biasing path is open. {reason}"]
     if claim.sign == "0":
         why = _CHOSEN.get(result.choice.source) if claim.controls else None
