@@ -23,6 +23,7 @@ from dagovb.reasoning.claim import Claim, Direction
 from dagovb.reasoning.question import Question, Scale
 from dagovb.reasoning.target import on_paths
 from dagovb.reasoning.validity import Check
+from dagovb.reasoning.vector_rules import signs_only
 from dagovb.render.phrases import listing
 from dagovb.result import Result, frame
 
@@ -136,24 +137,15 @@ def audit(dag: DAG, model: object, *, columns: Mapping[str, Names] | None = None
 
 def _as_fitted(regressors: Regressors) -> DAG:
     """With the model's outcome, the kinds of its columns, and no signs at its vectors."""
-    dag, vectors = regressors.dag, regressors.vectors
-    dag = dag.replace(
+    dag = regressors.dag.replace(
         treatment=(),
         outcome=regressors.outcome,
         adjusted=(),
-        latent=dag.latent - regressors.absorbed,
+        latent=regressors.dag.latent - regressors.absorbed,
     )
     binary = regressors.binary - dag.binary
     dag = dag.with_nodes({node: {"kind": "binary", **dict.fromkeys(NUMBERS)} for node in binary})
-    return dag.with_weights(
-        lambda edge: (
-            edge.weight
-            if edge.known.is_zero
-            else edge.known.symbol
-            if vectors.isdisjoint(edge.ends)
-            else "?"
-        )
-    )
+    return signs_only(dag, regressors.vectors)
 
 
 def _judged(node: str, nodes: list[str], dag: DAG, regressors: Regressors) -> Coefficient:
@@ -170,9 +162,7 @@ def _judged(node: str, nodes: list[str], dag: DAG, regressors: Regressors) -> Co
         claim = Claim.of(check.question, others, valid=True)
     elif regressors.model.kind and check.valid:  # the reasons to doubt least squares do not apply
         selected = claim.reason if check.question.selected_differ else None
-        claim = Claim(
-            claim.question, others, "ols", True, selected, "undecided" if selected else "0"
-        )
+        claim = Claim.of_valid(claim.question, others, selected)
     elif not check.valid and (reason := _why_no_direction(node, regressors)):
         claim = claim.withdrawn(reason)
     return Coefficient(check, claim, regressors)

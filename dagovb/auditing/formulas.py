@@ -179,7 +179,8 @@ def _names(tokens: Tokens) -> Iterator[str]:
             yield arguments[0][0][1:-1]
         for argument in arguments[:1] if function in ("C", "factor", "s") else arguments:
             is_option = argument[1:2] == ("=",) and argument[2:3] != ("=",)
-            yield from () if is_option else _names(argument)
+            if not is_option:
+                yield from _names(argument)
         return
     for token, after in zip(tokens, (*tokens[1:], ""), strict=False):
         if token[0] == "`":

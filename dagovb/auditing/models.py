@@ -86,7 +86,7 @@ def _statsmodels(result: Any) -> Model:
     return _with(
         found,
         random=_columns(groups),
-        absorbed=_columns(["strata"] * is_stratified),
+        absorbed=_columns(["strata"] if is_stratified else []),
         has_intercept=bool(needs_none or model.k_constant),
     )
 
@@ -124,15 +124,16 @@ def _linearmodels(result: Any) -> Model:
     found = _fitted(frames[0].columns[0], names, kind, columns)
     absorbed = list(model._absorb.columns) if kind == "AbsorbingLS" else []
     entity, time = [*frames[0].index.names, None][:2]
-    absorbed += [entity] * (getattr(model, "entity_effects", False) or kind == "FirstDifferenceOLS")
-    absorbed += [time] * getattr(model, "time_effects", False)
+    if getattr(model, "entity_effects", False) or kind == "FirstDifferenceOLS":
+        absorbed.append(entity)
+    if getattr(model, "time_effects", False):
+        absorbed.append(time)
     if getattr(model, "other_effects", False):
         absorbed += model._other_effect_cats.vars
-    random = [entity] * (kind == "RandomEffects")
     return _with(
         found,
         absorbed=_columns(absorbed),
-        random=_columns(random),
+        random=_columns([entity] if kind == "RandomEffects" else []),
         has_intercept=bool(absorbed or model.has_constant),
     )
 

@@ -26,7 +26,9 @@ class Regressors:
         self.terms: dict[str, list[Factor]] = {}
         for term in formula.terms:
             are_labels = all(factor.shape == "labels" for factor in term)
-            for factor in term if are_labels or len(self._nodes_of(term)) == 1 else ():
+            if not are_labels and len(self._nodes_of(term)) != 1:
+                continue
+            for factor in term:
                 if node := self._whole_node(factor):
                     self.terms.setdefault(node, []).append(factor)
         self.absorbed = self._in(formula.absorbed)
@@ -85,7 +87,8 @@ class Regressors:
         """None stands for a column that is no node."""
         names = (v for f in term for v in ([f.text] if self._named(f.text) else f.names))
         found = [self._named(name) for name in names]
-        return {*(node for nodes in found for node in nodes), *[None] * (not all(found))}
+        nodes: set[str | None] = {node for named in found for node in named}
+        return nodes if all(found) else nodes | {None}
 
     def _named(self, name: str) -> list[str]:
         return self._nodes.get(name) or self._nodes.get(loosely(name), [])

@@ -208,8 +208,10 @@ def _candidates(
     possible = {sign: base for sign, base in needed.items() if base.issubset(nodes)}
     seen = set()
     for size, (sign, base) in product(range(len(nodes) + 1), possible.items()):
+        if size < len(base):
+            continue
         rest = [node for node in nodes if node not in base]
-        for added in combinations(rest, size - len(base)) if size >= len(base) else ():
+        for added in combinations(rest, size - len(base)):
             if sign in found:
                 break
             if (controls := kept.union(base, added)) not in seen:

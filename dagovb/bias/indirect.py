@@ -21,7 +21,7 @@ from dagovb.bias.exact import DominantPart
 from dagovb.bias.prediction import Prediction
 from dagovb.bias.terms import SignedPath
 from dagovb.bias.verdict import Verdict, judge_coefficient, witness_models
-from dagovb.graph.weight import DOWN, UP
+from dagovb.graph.weight import DOWN, UP, product_of
 from dagovb.model.estimand import Estimand
 from dagovb.model.linear import LinearModel
 from dagovb.reasoning.adjustment import Reason
@@ -55,8 +55,10 @@ class IndirectPrediction(Prediction):
             reason = _first_reason(sound)
             return result(True, reason, Verdict("undecided" if reason else "0"))
         ends = [Prediction.of(mediation.short), Prediction.of(mediation.long)]
-        legs = [Prediction.of(claim) for pair in mediation.legs for claim in pair]
-        ways = [(legs, _by_legs)] * mediation.legs_cover_it + [(ends, _by_ends)]
+        legs = [Prediction.of(claim) for claim in mediation.leg_claims]
+        ways = (
+            [(legs, _by_legs), (ends, _by_ends)] if mediation.legs_cover_it else [(ends, _by_ends)]
+        )
         if reason := _first_reason(p.claim for p in [*legs, *ends]):
             return result(False, reason, Verdict("undecided"), ways[0][0])
         for parts, rule in ways:
@@ -143,14 +145,15 @@ def _first_reason(claims: Iterable[Claim]) -> Reason | None:
 
 
 def _by_ends(ends: list[Prediction]) -> Direction | None:
-    return _sum([ends[0].sign, _times("-", ends[1].sign)])
+    return _sum([ends[0].sign, product_of("-", ends[1].sign)])
 
 
 def _by_legs(legs: list[Prediction]) -> Direction | None:
     terms = []
     for a, b in zip(legs[::2], legs[1::2], strict=True):
-        one = _sum([_times(a.sign, sign_of_effect(b.question)), _times(_coefficient(a), b.sign)])
-        other = _sum([_times(a.sign, _coefficient(b)), _times(sign_of_effect(a.question), b.sign)])
+        true_a, true_b = sign_of_effect(a.question), sign_of_effect(b.question)
+        one = _sum([product_of(a.sign, true_b), product_of(_coefficient(a), b.sign)])
+        other = _sum([product_of(a.sign, _coefficient(b)), product_of(true_a, b.sign)])
         terms.append(one or other or "?")
     return _sum(terms)
 
@@ -163,15 +166,11 @@ def _coefficient(bias: Prediction) -> str:
     return judge_coefficient(question, question.treatment, question.outcome, given).sign
 
 
-def _times(first: str, second: str) -> str:
-    if "0" in (first, second):
-        return "0"
-    return "?" if not {first, second} <= {"+", "-"} else "+" if first == second else "-"
-
-
 def _sum(signs: Iterable[str]) -> Direction | None:
     rest = set(signs) - {"0"}
-    return "+" if rest == {"+"} else "-" if rest == {"-"} else None if rest else "0"
+    if not rest:
+        return "0"
+    return "+" if rest == {"+"} else "-" if rest == {"-"} else None
 
 
 def _cancels(short: Estimand, long: Estimand) -> bool:

@@ -182,7 +182,9 @@ class Numerator:
         for node in self.nodes:
             rows[node] = row = {node: ONE}
             for parent, weight in self.weights[node].items():
-                for source, loading in rows[parent].items() if parent not in cut else ():
+                if parent in cut:
+                    continue
+                for source, loading in rows[parent].items():
                     row[source] = row.get(source, ZERO) + weight * loading
         return rows
 

@@ -204,8 +204,8 @@ def _bias(question: Question, controls: tuple[str, ...]) -> Direction | None:
 def best_available(question: Question, available: Set[str]) -> frozenset[str]:
     """The best that can be done with these nodes, where no set of them is valid.
 
-    That is the confounders and proxies, and the held nodes, less any that
-    provably enlarge the bias.
+    That is the confounders and proxies, and the held nodes, less any that provably enlarge the
+    bias.
     """
     dag, roles = question.dag, classify(question.dag)
     wanted = (roles.confounders | roles.members["proxy"]) - question.descendants
@@ -215,9 +215,8 @@ def best_available(question: Question, available: Set[str]) -> frozenset[str]:
     if not _bias(question, tuple(wanted)):  # signs can show that only a definite bias has grown
         return wanted
     edges = sum(map(len, question.graph.parents.values()))
-    for node in sorted(wanted - question.required - question.matched)[
-        : _EDGES_SEARCHED // max(edges, 1)
-    ]:
+    optional = sorted(wanted - question.required - question.matched)
+    for node in optional[: _EDGES_SEARCHED // max(edges, 1)]:
         rest = tuple(sorted(wanted - {node}))
         if Step(question, rest, (*rest, node)).closer is False:
             wanted -= {node}

@@ -43,21 +43,22 @@ class WitnessSearch:
     ) -> tuple[LinearModel, LinearModel] | None:
         """An upward and a downward model. Plain ones are more believable, but cost more."""
         found: dict[int, LinearModel] = {}
-        for sign in (UP, DOWN) if len(self.estimand.given) > _MANY_CONTROLS else ():
-            models = (
-                self._sparse(part, sign) for part in islice(dominant_parts(sign), _SPARSE_TRIES)
-            )
-            if model := next(filter(None, models), None):
-                found[sign] = model
+        if len(self.estimand.given) > _MANY_CONTROLS:
+            for sign in UP, DOWN:
+                parts = islice(dominant_parts(sign), _SPARSE_TRIES)
+                if model := next(filter(None, (self._sparse(part, sign) for part in parts)), None):
+                    found[sign] = model
         if wanted := [sign for sign in (UP, DOWN) if sign not in found]:
             plain = self._log_uniform(0.1, 3), self._log_uniform(0.1, 10, len(self.nodes)) ** 0.5
             found |= self._confirmed(*plain, wanted=wanted)
         for sign in UP, DOWN:
-            for part in dominant_parts(sign) if sign not in found else ():
+            if sign in found:
+                continue
+            for part in dominant_parts(sign):
                 found |= self._confirmed(*self._built_around(part), wanted=[sign])
                 if sign in found:
                     break
-            if sign not in found:
+            else:
                 return None
         return found[UP], found[DOWN]
 

@@ -67,7 +67,7 @@ def parser() -> ArgumentParser:
     _out(sub, "with --by or several treatments, a .png, .svg or .pdf file for a plot")
     _names(sub, "--instrument", "run two-stage least squares with these nodes")
     _estimator(sub)
-    _value(sub, "--alpha", "LEVEL", "the significance level (default: 0.05)", type=float)
+    _alpha(sub)
     _regression(sub)
 
     sub = command(
@@ -168,7 +168,7 @@ def parser() -> ArgumentParser:
         sub, "--multiples", "K", "how many times as strong (default: 1 2 3)", type=float, nargs="+"
     )
     _value(sub, "--r2-max", "R2", "the R² with every confounder, for Oster's δ", type=float)
-    _value(sub, "--alpha", "LEVEL", "the significance level (default: 0.05)", type=float)
+    _alpha(sub)
     _regression(sub, nodes=False, table=False)
 
     sub = command(
@@ -227,6 +227,10 @@ def _estimator(sub: ArgumentParser) -> None:
     _scale(sub)
 
 
+def _alpha(sub: ArgumentParser) -> None:
+    _value(sub, "--alpha", "LEVEL", "the significance level (default: 0.05)", type=float)
+
+
 def _scale(sub: ArgumentParser) -> None:
     _value(sub, "--scale", "NAME", "difference, ratio, or for a binary outcome odds")
 
@@ -235,7 +239,7 @@ def _covariances(sub: ArgumentParser) -> None:
     _value(sub, "--data", "FILE", "the data file", required=True)
     _names(sub, "--background", "columns that are no nodes, to hold fixed throughout")
     _value(sub, "--n", "N", "the data are a covariance table, from this many rows", type=float)
-    _value(sub, "--alpha", "LEVEL", "the significance level (default: 0.05)", type=float)
+    _alpha(sub)
 
 
 def _question(sub: ArgumentParser, *, controls: bool = True, indirect: bool = True) -> None:

@@ -17,6 +17,11 @@ from dagovb.render import plain
 from dagovb.result import Plotted, Result, Tabulated, writer_for
 
 _WIDEST_LINE = 100
+# These go to the command's function under the same name, if it has them and they were given.
+_OPTIONS = (
+    "treated", "weights", "cluster", "se", "method", "scale", "background", "n", "alpha", "base",
+    "population", "route", "benchmark", "multiples", "r2_max", "instrument", "by",
+)  # fmt: skip
 
 
 def analyze(given: Namespace) -> None:
@@ -47,11 +52,7 @@ def analyze(given: Namespace) -> None:
 
 def estimate(given: Namespace) -> None:
     dag, data = _graph(given), _data(given)
-    options = (
-        _regression_options(given)
-        | _target(given)
-        | {"instrument": given.instrument, "by": given.by}
-    )
+    options = _regression_options(given) | _target(given)
     result = dv.estimate(dag, data, given.controls, **options)
     if given.out:
         from dagovb.plots.canvas import save
@@ -243,11 +244,7 @@ def _regression_options(given: Namespace) -> dict[str, Any]:
     columns: dict[str, list[str]] = {}
     for node, column in getattr(given, "columns", ()):
         columns.setdefault(node, []).append(column)
-    names = "treated", "weights", "cluster", "se", "method", "scale", "background", "n", "alpha"
-    options = {
-        name: getattr(given, name, None)
-        for name in (*names, "base", "population", "route", "benchmark", "multiples", "r2_max")
-    }
+    options = {name: getattr(given, name, None) for name in _OPTIONS}
     options["columns"] = columns or None
     return {name: value for name, value in options.items() if value is not None}
 

@@ -7,6 +7,8 @@ These formulas are identities of least squares, so `se` and `t` are always the c
 """
 
 import math
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -89,85 +91,61 @@ def benchmark_strength(
     return with_treatment / (1 - r2_treatment), min(1.0, factor * r2_outcome / (1 - r2_outcome))
 
 
-def oster_delta(
-    *,
-    short: float,
-    long: float,
-    r2_short: float,
-    r2_long: float,
-    r2_max: float,
-    outcome_variance: float,
-    treatment_variance: float,
-    residual_treatment_variance: float,
-    effect: float = 0.0,
-) -> float:
-    """Oster's (2019) exact δ: the relative selection on unobservables that yields `effect`.
+@dataclass(frozen=True, kw_only=True)
+class Oster:
+    """Oster's (2019) exact δ, from the regressions without the controls and with them.
 
     Write outcome = effect × treatment + observed + unobserved + noise, where the two indices are
     uncorrelated and all but the noise explains `r2_max`. δ is the slope of the treatment on the
-    unobserved index over its slope on the observed one. It is NaN where that ratio has no value.
+    unobserved index over its slope on the observed one. The treatment and the outcome have variance
+    1, and the controls leave `residual_variance` of the treatment's.
 
-    >>> round(oster_delta(short=2, long=1, r2_short=0.2, r2_long=0.5, r2_max=0.65,
-    ...     outcome_variance=20, treatment_variance=1, residual_treatment_variance=0.8), 3)
-    1.614
+    >>> oster = Oster(short=2 / 20**0.5, long=1 / 20**0.5, r2_short=0.2, r2_long=0.5, r2_max=0.65,
+    ...               residual_variance=0.8)
+    >>> round(oster.delta, 3), oster.sign_change_delta
+    (1.614, 1.0)
     """
-    above, below, _ = _oster_ratio(
-        short - long, r2_long - r2_short, r2_max - r2_long, outcome_variance, treatment_variance,
-        residual_treatment_variance,
-    )  # fmt: skip
-    return float(above(long - effect) / size) if (size := below(long - effect)) else math.nan
 
+    short: float
+    long: float
+    r2_short: float
+    r2_long: float
+    r2_max: float
+    residual_variance: float
 
-def sign_change_delta(
-    *,
-    short: float,
-    long: float,
-    r2_short: float,
-    r2_long: float,
-    r2_max: float,
-    outcome_variance: float,
-    treatment_variance: float,
-    residual_treatment_variance: float,
-) -> float:
-    """The least size of Oster's δ that allows an effect of zero or of the other sign.
+    @property
+    def delta(self) -> float:
+        """The δ at which the effect is zero, or NaN where the ratio has no value."""
+        above, below, _ = self._ratio
+        return float(above(self.long) / size) if (size := below(self.long)) else math.nan
 
-    δ is not monotone in the effect, so this can be far below the δ for an effect of zero. It is
-    never above 1, which δ approaches as the bias grows without limit (Masten and Poirier).
+    @property
+    def sign_change_delta(self) -> float:
+        """The least size of δ that allows an effect of zero or of the other sign.
 
-    >>> round(sign_change_delta(short=2, long=1, r2_short=0.2, r2_long=0.5, r2_max=0.65,
-    ...     outcome_variance=20, treatment_variance=1, residual_treatment_variance=0.8), 3)
-    1.0
-    """
-    above, below, observed_variance = _oster_ratio(
-        short - long, r2_long - r2_short, r2_max - r2_long, outcome_variance, treatment_variance,
-        residual_treatment_variance,
-    )  # fmt: skip
-    if not below.coef.any():
-        return math.nan
-    # With one control, some bias leaves it no effect. Any confounder is then weak beside it.
-    for bias in observed_variance.deriv().roots().astype(float):
-        if (bias - long) * long >= 0 and observed_variance(bias) <= 1e-12 * observed_variance(0):
-            return 0.0
-    turns = (above.deriv() * below - above * below.deriv()).cutdeg(4).roots().real
-    biases = [long, *turns[(turns - long) * long >= 0]]
-    return min([1.0, *(abs(float(above(b) / below(b))) for b in biases if below(b))])
+        δ is not monotone in the effect, so this can be far below `delta`. It is never above 1,
+        which δ approaches as the bias grows without limit (Masten and Poirier).
+        """
+        (above, below, variance), long = self._ratio, self.long
+        if not below.coef.any():
+            return math.nan
+        # With one control, some bias leaves it no effect. Any confounder is then weak beside it.
+        for bias in variance.deriv().roots().astype(float):
+            if (bias - long) * long >= 0 and variance(bias) <= 1e-12 * variance(0):
+                return 0.0
+        turns = (above.deriv() * below - above * below.deriv()).cutdeg(4).roots().real
+        biases = [long, *turns[(turns - long) * long >= 0]]
+        return min([1.0, *(abs(float(above(b) / below(b))) for b in biases if below(b))])
 
-
-def _oster_ratio(
-    move: float, gain: float, rest: float, outcome: float, treatment: float, residual: float
-) -> tuple[Polynomial, Polynomial, Polynomial]:
-    """δ's numerator and denominator, and the observed index's variance, as functions of the bias.
-
-    `move` and `gain` are what the controls do to the coefficient and to R², `rest` is what the
-    confounders add to R², and the others are variances.
-    """
-    bias = Polynomial([0, 1])
-    # The long regression's index of the controls is off by bias × the fitted treatment.
-    fitted_covariance = move * treatment
-    fitted_variance = gain * outcome + move * fitted_covariance
-    observed_covariance = fitted_covariance + bias * (treatment - residual)
-    observed_variance = fitted_variance + bias * (fitted_covariance + observed_covariance)
-    unobserved_covariance = bias * residual
-    unobserved_variance = rest * outcome + bias * unobserved_covariance
-    above = unobserved_covariance * observed_variance
-    return above, unobserved_variance * observed_covariance, observed_variance
+    @cached_property
+    def _ratio(self) -> tuple[Polynomial, Polynomial, Polynomial]:
+        """δ's numerator and denominator, and the observed index's variance, in the bias."""
+        bias, move = Polynomial([0, 1]), self.short - self.long
+        # The long regression's index of the controls is off by bias × the fitted treatment.
+        fitted_variance = self.r2_long - self.r2_short + move * move
+        observed_covariance = move + bias * (1 - self.residual_variance)
+        observed_variance = fitted_variance + bias * (move + observed_covariance)
+        unobserved_covariance = bias * self.residual_variance
+        unobserved_variance = self.r2_max - self.r2_long + bias * unobserved_covariance
+        above = unobserved_covariance * observed_variance
+        return above, unobserved_variance * observed_covariance, observed_variance

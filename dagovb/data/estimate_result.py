@@ -1,7 +1,7 @@
 """An estimate, and what it is worth. It has the same members whichever estimator ran."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
@@ -16,7 +16,7 @@ from dagovb.data.ols.two_stage import InstrumentRatio
 from dagovb.data.sample.common_sample import Sample, SampleResult
 from dagovb.data.sample.inference import PointEstimate, bounded_interval, clearly_cross
 from dagovb.data.study import Study
-from dagovb.data.weighting.contrast import Contrast, e_value
+from dagovb.data.weighting.contrast import Contrast, e_value, on_scale
 from dagovb.reasoning.adjustment import Method
 from dagovb.reasoning.claim import Claim, Relation
 from dagovb.reasoning.question import Question, Scale
@@ -66,13 +66,8 @@ class AdjustedFit:
     def flexible(self) -> FlexibleEstimate | None:
         if not (self.linearity and (fit := self.linearity.flexible)):
             return None
-        point = fit.point
-        value, low, high = point.estimate, *point.interval(1 - self.alpha)
-        se = point.se
-        if self.scale != "difference":
-            value, low, high = (math.exp(min(end, 700)) for end in (value, low, high))
-            se *= value
-        return FlexibleEstimate(value, se, (low, high), fit.on_treated)
+        shown = replace(self, point=fit.point)
+        return FlexibleEstimate(shown.estimate, shown.se, shown.interval, fit.on_treated)
 
     @property
     def controls(self) -> tuple[str, ...]:
@@ -84,23 +79,17 @@ class AdjustedFit:
 
     @property
     def estimate(self) -> float:
-        return self.on_scale(self.point.estimate)
+        return on_scale(self.point.estimate, self.scale)
 
     @property
     def se(self) -> float:
         return self.point.se * (1 if self.scale == "difference" else self.estimate)
 
-    def on_scale(self, value: float) -> float:
-        """A value of the `point`, as the user sees it."""
-        if self.scale == "difference":
-            return value
-        return math.inf if value > 700 else math.exp(value)
-
     @property
     def interval(self) -> tuple[float, float]:
         """For the number itself, whether or not that is the effect."""
         low, high = self.point.interval(1 - self.alpha)
-        return self.on_scale(low), self.on_scale(high)
+        return on_scale(low, self.scale), on_scale(high, self.scale)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -216,8 +205,7 @@ class Estimate(SampleResult, Tabulated):
     @property
     def measure(self) -> str:
         """What the number is, in a statistician's words."""
-        question = self.question
-        is_risk = question.dag.binary >= {question.treatment, question.outcome}
+        question, is_risk = self.question, self.question.has_binary_ends
         if self.scale == "odds":
             return "odds ratio"
         if self.scale == "ratio":
@@ -238,11 +226,9 @@ class Estimate(SampleResult, Tabulated):
     @property
     def e_value(self) -> float | None:
         """For a ratio: a confounder with smaller risk ratios than this can't explain it away."""
-        return (
-            e_value(self._only.estimate)
-            if self._only and self.scale == "ratio" and self._has_risks
-            else None
-        )
+        if self._only and self.scale == "ratio" and self._has_risks:
+            return e_value(self._only.estimate)
+        return None
 
     @property
     def e_value_interval(self) -> float | None:
@@ -303,11 +289,9 @@ class Estimate(SampleResult, Tabulated):
     @property
     def excluded(self) -> tuple[float, float] | None:
         """If an instrument's `interval` is the whole line, a stretch of it that is rejected."""
-        return (
-            self._ratio.test.confidence_set(self.alpha)[1]
-            if self._ratio and self.interval
-            else None
-        )
+        if self._ratio and self.interval:
+            return self._ratio.test.confidence_set(self.alpha)[1]
+        return None
 
     @property
     def lower(self) -> float | None:
@@ -334,7 +318,7 @@ class Estimate(SampleResult, Tabulated):
             return None
         lower, upper = (side.point if side else None for side in sides)
         low, high = bounded_interval(lower, upper, self.alpha)
-        return known[0].on_scale(low), known[0].on_scale(high)
+        return on_scale(low, self.scale), on_scale(high, self.scale)
 
     @cached_property
     def contrasts(self) -> tuple[LevelContrast, ...]:
@@ -356,8 +340,8 @@ class Estimate(SampleResult, Tabulated):
         """The sign that the DAG gives the effect, if `interval` rules that sign out."""
         if self.interval is None or not isinstance(bias := self.regressions[0].bias, Prediction):
             return None
-        low, high = (end - (self.scale != "difference") for end in self.interval)
-        ruled_out = {"+": high < 0, "-": low > 0, "0": not low <= 0 <= high}
+        (low, high), null = self.interval, on_scale(0, self.scale)
+        ruled_out = {"+": high < null, "-": low > null, "0": not low <= null <= high}
         return bias.effect_sign if ruled_out.get(bias.effect_sign) else None
 
     @cached_property

@@ -30,9 +30,9 @@ class FrischWaugh(SampleResult, Plotted):
     words = "short_and_long:frisch_waugh"
     picture = "coefficients:added_variable"
     facts = (
-        *("outcome", "treatment", "controls", "estimate", "se", "surviving", "vif"),
-        *("n", "dropped", "missing"),
-    )
+        "outcome", "treatment", "controls", "estimate", "se", "surviving", "vif", "n", "dropped",
+        "missing",
+    )  # fmt: skip
 
     @cached_property
     def treatment_residuals(self) -> pd.Series:

@@ -40,9 +40,9 @@ class Ladder(MovesResult, Plotted, Tabulated):
     tabulation = "ladder"
     picture = "coefficients:ladder"
     facts = (
-        *("outcome", "treatment", "steps", "estimates", "ses", "r2", "adjusted_r2"),
-        *("moves", "bad_controls", "n", "dropped", "missing"),
-    )
+        "outcome", "treatment", "steps", "estimates", "ses", "r2", "adjusted_r2", "moves",
+        "bad_controls", "n", "dropped", "missing",
+    )  # fmt: skip
 
     @property
     def estimates(self) -> pd.Series:

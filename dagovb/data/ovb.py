@@ -46,10 +46,10 @@ class Decomposition(MovesResult, Plotted, Tabulated):
     tabulation = "decomposition"
     picture = "coefficients:waterfall"
     facts = (
-        *("outcome", "treatment", "omitted", "controls", "short", "short_se", "long", "long_se"),
-        *("bias", "bias_se", "pi", "gamma", "shares", "share_se", "joint_test", "moves"),
-        *("bad_controls", "n", "dropped", "missing"),
-    )
+        "outcome", "treatment", "omitted", "controls", "short", "short_se", "long", "long_se",
+        "bias", "bias_se", "pi", "gamma", "shares", "share_se", "joint_test", "moves",
+        "bad_controls", "n", "dropped", "missing",
+    )  # fmt: skip
 
     @property
     def omitted(self) -> tuple[str, ...]:

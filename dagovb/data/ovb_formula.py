@@ -10,7 +10,7 @@ from numbers import Real
 from typing import TYPE_CHECKING
 
 from dagovb.errors import DagovbError
-from dagovb.graph.weight import symbol_of
+from dagovb.graph.weight import product_of, symbol_of
 from dagovb.render.phrases import listing
 from dagovb.result import Result, frame
 
@@ -73,7 +73,7 @@ class OvbProduct(Result):
     @property
     def sign(self) -> str:
         pi, gamma = (v if isinstance(v, str) else symbol_of(v) for v in (self.pi, self.gamma))
-        return next((s for s in "0?" if s in (pi, gamma)), "+" if pi == gamma else "-")
+        return product_of(pi, gamma)
 
     @property
     def bias(self) -> float | str:

@@ -222,9 +222,8 @@ def benchmark_bound(
 def _critical_t(fitted: Regression, alpha: float) -> float:
     """In units of `se`, for the regression with the confounder added."""
     scale, df = fitted.error
-    return critical_t(min(df, fitted.df_resid - 1), alpha / 2) * (
-        scale / fitted.se if fitted.se else 1
-    )
+    widening = scale / fitted.se if fitted.se else 1
+    return critical_t(min(df, fitted.df_resid - 1), alpha / 2) * widening
 
 
 def _deltas(short: Regression, long: Regression, r2_max: float) -> tuple[float, float]:
@@ -233,17 +232,15 @@ def _deltas(short: Regression, long: Regression, r2_max: float) -> tuple[float, 
         return math.nan, math.nan
     # δ has no units, and in standard ones no product overflows.
     unit = math.sqrt(short.treatment_squares / long.total_squares)
-    numbers = {
-        "short": short.estimate * unit,
-        "long": long.estimate * unit,
-        "r2_short": short.r2,
-        "r2_long": long.r2,
-        "r2_max": r2_max,
-        "outcome_variance": 1,
-        "treatment_variance": 1,
-        "residual_treatment_variance": long.treatment_squares / short.treatment_squares,
-    }
-    return confounding.oster_delta(**numbers), confounding.sign_change_delta(**numbers)
+    oster = confounding.Oster(
+        short=short.estimate * unit,
+        long=long.estimate * unit,
+        r2_short=short.r2,
+        r2_long=long.r2,
+        r2_max=r2_max,
+        residual_variance=long.treatment_squares / short.treatment_squares,
+    )
+    return oster.delta, oster.sign_change_delta
 
 
 def _without_each(

@@ -65,7 +65,11 @@ def means_on_node(key: str, value: str) -> bool:
 
 
 def means_on_edge(key: str, value: str) -> bool:
-    return key.lower() in WEIGHT_KEYS or key == "std" or key.lower() == "or"
+    return key.lower() in WEIGHT_KEYS or _is_size_key(key)
+
+
+def _is_size_key(key: str) -> bool:
+    return key == "std" or key.lower() == "or"
 
 
 def means_on_dot_edge(key: str, value: str) -> bool:
@@ -88,7 +92,10 @@ def _is_weight_label(text: str) -> bool:
 def disguised(attributes: Mapping[str, object], has_meaning: HasMeaning) -> dict[str, str]:
     """The attributes, with an underscore before any that would otherwise gain a meaning."""
     texts = {str(key): str(value) for key, value in attributes.items()}
-    return {"_" * has_meaning(key.lstrip("_"), text) + key: text for key, text in texts.items()}
+    return {
+        f"_{key}" if has_meaning(key.lstrip("_"), text) else key: text
+        for key, text in texts.items()
+    }
 
 
 def marks_of(dag: DAG) -> dict[str, list[str]]:
@@ -147,7 +154,7 @@ def edge_meaning(attributes: Mapping[str, str], *, dot: bool) -> EdgeMeaning:
     meant, rest = _split(attributes, means_on_dot_edge if dot else means_on_edge)
     weights = [_weight(key, value) for key, value in meant if key in WEIGHT_KEYS or "label" in key]
     drawn = dict(meant)
-    for key in (key for key in attributes if key.lower() in SIZE_KEYS and means_on_edge(key, "")):
+    for key in filter(_is_size_key, attributes):
         size = weight_in(f"{key}={attributes[key]}")
         if size is None or (isinstance(attributes[key], SavedText) and _clashes(size, weights)):
             rest[key] = attributes[key]

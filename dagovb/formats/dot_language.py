@@ -83,7 +83,7 @@ def _from_graphviz(attributes: dict[str, str], names: Mapping[str, str]) -> None
         if not (letter := found[1]):
             return unescape(found[0])
         if letter in "nlr":  # these end a line, so the last of them starts no new one
-            return "\n" * (found.end() < len(found.string))
+            return "\n" if found.end() < len(found.string) else ""
         return names.get(letter, letter)
 
     if "label" in attributes:

@@ -82,11 +82,15 @@ class Draft:
                 raise DagovbError(f"{name!r} is marked {mark}, but is not in the graph.{cure}")
             self.nodes[name][mark] = True
 
+    def unmark(self, mark: str) -> None:
+        for attributes in self.nodes.values():
+            attributes.pop(mark, None)
+
     def finish(self, treatment: Names | None, outcome: Names | None) -> DAG:
         """The DAG. A treatment or outcome given here takes the place of those in the text."""
         for mark, given in ("treatment", treatment), ("outcome", outcome):
-            for attributes in () if given is None else self.nodes.values():
-                attributes.pop(mark, None)
+            if given is not None:
+                self.unmark(mark)
         self.remarks += [
             f"{listing(map(repr, twins))} are separate nodes. If they are one variable, spell it "
             "one way."

@@ -49,11 +49,10 @@ def parse_edge_list(text: str) -> Draft:
                         raise DagovbError(f"{cell!r} is not an edge of a DAG. Write ->, <- or <->.")
                 elif column in signs and not (is_missing(cell) or word == "unknown"):
                     if (weight := weight_in(numbers.get(cell, cell))) is None:
-                        hint = "" if header else " If this is a header, write from, to and sign."
-                        raise DagovbError(
-                            f"{cell!r} is no sign or coefficient. Write +, -, ? or a number."
-                            + hint * (row is rows[0])
-                        )
+                        problem = f"{cell!r} is no sign or coefficient. Write +, -, ? or a number."
+                        if row is rows[0] and not header:
+                            problem += " If this is a header, write from, to and sign."
+                        raise DagovbError(problem)
                     weights.append(weight)
                 elif column > max(source, target, *signs, *(header.filled if header else ())):
                     raise DagovbError(
@@ -177,9 +176,9 @@ def _guarded(text: str) -> str:
     """An apostrophe in front keeps a spreadsheet from running a cell, or making it a number."""
     closed = text[-1].isspace() or text[-1] == "'"
     safe = (text[0].isalpha() and text.isprintable()) or re.fullmatch("[1-9][0-9]{0,14}", text)
-    return (
-        text if safe and not closed and not starts_like_a_note(text) else "'" + text + "'" * closed
-    )
+    if closed:
+        return f"'{text}'"
+    return text if safe and not starts_like_a_note(text) else f"'{text}"
 
 
 def _unguarded(cell: str) -> str:

@@ -146,8 +146,9 @@ class _Parser:
                     f'of this name, write "{name}".',
                     start,
                 )
-        if self.neighbours:
+        if not self.wrapper.keyword:
             self.check_header()
+        if self.neighbours:
             self.check_neighbours()
         return self.found
 
@@ -197,8 +198,9 @@ class _Parser:
                 self.refuse_assignment()
             operands.append(self.operand(group, tokens.start))
             self.count_edges(len(operands[-2]) * len(operands[-1]), start)
-        for operand in operands if group.depth else ():
-            group.members.update(operand)
+        if group.depth:
+            for operand in operands:
+                group.members.update(operand)
         self.add_edges(operands, arrows, self.brackets("edge"), group, start)
         return operands[-1]
 
@@ -348,7 +350,7 @@ class _Parser:
     def check_header(self) -> None:
         """A misspelled `digraph {` would be a node, followed by a group that does nothing."""
         source = self.tokens.source
-        for left, right in () if self.wrapper.keyword else self.neighbours:
+        for left, right in self.neighbours:
             if left.alone and right.alone and source[right.start] == "{" != source[left.start]:
                 self.tokens.fail("Only 'dag' or 'digraph' may come before a graph.", left.start)
 

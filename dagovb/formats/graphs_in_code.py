@@ -16,13 +16,13 @@ from dagovb.formats.notations import read_in_place, reader_of
 from dagovb.formats.scripts import Piece, Script
 
 _TAKE_TEXT = (
-    *("dagitty", "as.dagitty", "dv.parse", "dagovb.parse"),
-    *("sem", "cfa", "growth", "lavaan", "lavaanify", "simulateData", "semopy.Model"),
-)
+    "dagitty", "as.dagitty", "dv.parse", "dagovb.parse",
+    "sem", "cfa", "growth", "lavaan", "lavaanify", "simulateData", "semopy.Model",
+)  # fmt: skip
 _BUILD_TEXT = (
-    *("paste", "paste0", "sprintf", "gsub", "sub", "glue", ".join", ".format"),
-    *("str_c", "str_glue", "str_replace", "str_replace_all", "str_remove", "str_remove_all"),
-)
+    "paste", "paste0", "sprintf", "gsub", "sub", "glue", ".join", ".format",
+    "str_c", "str_glue", "str_replace", "str_replace_all", "str_remove", "str_remove_all",
+)  # fmt: skip
 _PRINT = ("print", "cat", "message", "writeLines", "display")
 
 

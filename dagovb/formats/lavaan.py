@@ -185,7 +185,7 @@ def _statements(text: str) -> list[tuple[int, str]]:
     """A line with no operator continues the formula above it."""
     statements: list[tuple[int, list[str]]] = []
     for number, line in enumerate(text.splitlines(), 1):
-        bare = re.sub(r'"[^"]*+"?|[#!].*', lambda found: "…" * (found[0][0] == '"'), line)
+        bare = re.sub(r'"[^"]*+"?|[#!].*', lambda m: "…" if m[0][0] == '"' else "", line)
         for part in filter(None, map(str.strip, bare.split(";"))):
             if statements and not re.search(_OPERATOR, part):
                 statements[-1][1].append(part)

@@ -35,8 +35,7 @@ def add_marks(draft: Draft, calls: Iterable[Piece], script: Script) -> None:
         settings[call.text] = call.assigned()
     for name, mark in _SETTERS.items():
         if name in settings:
-            for attributes in draft.nodes.values():
-                attributes.pop(mark, None)
+            draft.unmark(mark)
             draft.mark(script.names(settings[name], mark), mark)
     if "coordinates" in settings:
         decorate(draft, "coords", script.value(settings["coordinates"]), upward=False)

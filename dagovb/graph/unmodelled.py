@@ -70,7 +70,8 @@ _ON_EDGES = (
 
 
 def refuse_unmodelled(dag: DAG) -> None:
-    for place, setting, cure in _unmodelled(dag):
+    if found := next(_unmodelled(dag), None):
+        place, setting, cure = found
         raise DagovbError(
             f"{place} has {setting}, which no answer would take into account. {cure}. To keep it "
             f'as a note, write note="{setting}" in its place.'

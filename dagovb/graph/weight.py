@@ -102,7 +102,8 @@ class Weight(NamedTuple):
             return self.low
         if self in (POSITIVE, NEGATIVE, UNSIGNED):
             return SYMBOLS[self.sign]
-        return "std=" * self.standardised + range_text(self.low, self.high)
+        text = range_text(self.low, self.high)
+        return f"std={text}" if self.standardised else text
 
     @property
     def ratios(self) -> tuple[float, float]:
@@ -163,3 +164,12 @@ def range_text(low: float, high: float) -> str:
 
 def symbol_of(number: float) -> Symbol:
     return "+" if number > 0 else "-" if number < 0 else "0"
+
+
+def product_of(*signs: str) -> Symbol:
+    """The sign of a product. A factor that is not "+", "-" or "0" is of unknown sign."""
+    if "0" in signs:
+        return "0"
+    if not set(signs) <= {"+", "-"}:
+        return "?"
+    return "-" if signs.count("-") % 2 else "+"

@@ -11,8 +11,9 @@ from matplotlib.axes import Axes
 from dagovb.errors import DagovbError
 from dagovb.plots.canvas import canvas, label, name_rows
 from dagovb.render import palette
-from dagovb.render.phrases import capital
-from dagovb.result import above
+from dagovb.render.phrases import capital, confidence
+from dagovb.wording.identified_sets import units
+from dagovb.wording.routes import name, subject
 
 if TYPE_CHECKING:
     from dagovb.data.bounds import Bounds
@@ -24,7 +25,8 @@ def forest(result: Bounds, ax: Axes | None) -> Axes:
     if not result.routes:
         raise DagovbError("There is no route to plot. Print the result to see what would give one.")
     ax = canvas(ax, height=max(2.6, 1.5 + 0.55 * len(result.routes)))
-    numbers = [v for r in result.routes for v in (r.lower, r.upper) * r.has_estimate + r.interval]
+    numbers = [end for route in result.routes for end in route.interval]
+    numbers += [end for r in result.routes if r.has_estimate for end in (r.lower, r.upper)]
     left, right = limits_for([result.null, *numbers])
     for row, route in enumerate(result.routes):
         colour = palette.BLUE if route is result.route and not result.clashing else palette.GREY
@@ -41,15 +43,9 @@ def forest(result: Bounds, ax: Axes | None) -> Axes:
             ax.plot([lower, upper], [row, row], color=colour, linewidth=8, solid_capstyle="butt")
     ax.axvline(result.null, color=palette.INK, linewidth=0.8)
     ax.set_xlim(left, right)
-    name_rows(
-        ax, [above("wording.routes:name")(route).removeprefix("the ") for route in result.routes]
-    )
-    units = above("wording.identified_sets:units")(result.question)
-    label(
-        ax,
-        capital(above("wording.routes:subject")(result)),
-        f"effect, with its {100 * (1 - result.alpha):g}% interval\n{units}".strip(),
-    )
+    name_rows(ax, [name(route).removeprefix("the ") for route in result.routes])
+    caption = f"effect, with its {confidence(result.alpha)} interval\n{units(result.question)}"
+    label(ax, capital(subject(result)), caption.strip())
     return ax
 
 

@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from dagovb.plots.canvas import canvas, label
 from dagovb.render import palette
 from dagovb.render.phrases import number
-from dagovb.result import above
+from dagovb.wording.identified_sets import units
 
 if TYPE_CHECKING:
     from dagovb.data.bounds import Bounds
@@ -29,7 +29,7 @@ def profile(result: IdentifiedSet | Bounds, found: Profile, ax: Axes | None) -> 
     margin = 0.05 * np.ptp(shown)
     lower, upper = ends.clip(-1e3 * reach, 1e3 * reach)
     ax.fill_between(sizes, lower, upper, color=palette.SKY, alpha=0.5, linewidth=0)
-    ax.plot(sizes, upper, color=palette.BLUE, linewidth=2, marker="o" * (len(sizes) == 1))
+    ax.plot(sizes, upper, color=palette.BLUE, linewidth=2, marker="o" if len(sizes) == 1 else "")
     ax.plot(sizes, lower, color=palette.BLUE, linewidth=2, label="possible effects")
     ax.axhline(null, color=palette.INK, linewidth=0.8)
     ax.set_xlim(ax.get_xlim())
@@ -47,6 +47,6 @@ def profile(result: IdentifiedSet | Bounds, found: Profile, ax: Axes | None) -> 
         if found.edge[1:]
         else f"reliability of {found.edge[0]}"
     )
-    units = above("wording.identified_sets:units")(result.question)
-    label(ax, f"Bounds on {result.question}", across, textwrap.fill(f"effect {units}", 40))
+    upward = textwrap.fill(f"effect {units(result.question)}", 40)
+    label(ax, f"Bounds on {result.question}", across, upward)
     return ax

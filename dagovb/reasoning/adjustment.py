@@ -41,7 +41,7 @@ def default_method(question: Question) -> Method:
     """The estimator that `estimate` runs unless it is told otherwise."""
     if question.is_odds:
         return "logistic"
-    if question.dag.binary >= {question.treatment, question.outcome}:
+    if question.has_binary_ends:
         return "aipw"
     return "ipw" if question.on_treated else "ols"
 

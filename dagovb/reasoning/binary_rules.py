@@ -43,8 +43,8 @@ def change_is_withheld(question: Question, controls: Iterable[str]) -> bool:
 def effect_among_the_selected(question: Question) -> str:
     if question.is_odds:
         return "the odds ratio among the selected"
-    is_risk = question.dag.binary >= {question.treatment, question.outcome}
-    return f"the {'risk difference' if is_risk else 'average effect'} among the selected"
+    measure = "risk difference" if question.has_binary_ends else "average effect"
+    return f"the {measure} among the selected"
 
 
 def only_among_the_selected(question: Question) -> Reason:
@@ -69,8 +69,7 @@ def _of_invalid_set(adjustment: Adjustment) -> Reason | None:
     if question.is_attenuated and is_valid(question.unattenuated, controls):
         # Attenuation may be slight, so any other miss could outweigh it.
         return _misses_effect(adjustment)
-    both_binary = question.dag.binary >= {question.treatment, question.outcome}
-    if adjustment.method == "ols" and controls and both_binary:
+    if adjustment.method == "ols" and controls and question.has_binary_ends:
         return _least_squares(question)
     return None
 

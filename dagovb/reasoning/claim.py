@@ -55,6 +55,13 @@ class Claim(Adjustment):
         sign: Direction = "0" if valid and not reason else "undecided"
         return cls(question, named, method, valid, reason, sign)
 
+    @classmethod
+    def of_valid(
+        cls, question: Question, controls: tuple[str, ...], reason: Reason | None
+    ) -> "Claim":
+        """For controls that are known to be valid, with this `reason` in place of the rules'."""
+        return cls(question, controls, "ols", True, reason, "undecided" if reason else "0")
+
     @property
     def verdict(self) -> Relation:
         if self.valid:
@@ -64,6 +71,11 @@ class Claim(Adjustment):
     @property
     def withheld(self) -> str | None:
         return self.reason.name if self.reason else None
+
+    @property
+    def has_verdict(self) -> bool:
+        """Whether the estimate is called the effect, or a bound on it, with no reservation."""
+        return self.verdict != "biased" and self.reason is None
 
     @property
     def gives_an_effect(self) -> bool:

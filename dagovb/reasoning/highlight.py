@@ -68,7 +68,7 @@ class Highlight:
     def _indirect(cls, mediation: Mediation) -> "Highlight":
         """The paths through the mediators, and those that bias a regression behind the estimate."""
         question, graph = mediation.question, mediation.question.graph
-        claims = mediation.sound_claims or [claim for legs in mediation.legs for claim in legs]
+        claims = mediation.sound_claims or mediation.leg_claims
         parts = [cls.of(claim.question, claim.controls) for claim in claims]
         before, after = graph.ancestors(mediation.passed), graph.descendants(mediation.passed)
         arrows = _causal_arrows(question, question.conditioned(mediation.controls))

@@ -109,6 +109,10 @@ class Mediation:
         )
 
     @property
+    def leg_claims(self) -> tuple[Claim, ...]:
+        return tuple(claim for pair in self.legs for claim in pair)
+
+    @property
     def legs_cover_it(self) -> bool:
         """False if a part of the effect passes only through mediators that are not measured."""
         question = self.question
@@ -119,7 +123,7 @@ class Mediation:
     @cached_property
     def sound_claims(self) -> tuple[Claim, ...]:
         """Valid regressions that make the estimate right, if there are such."""
-        legs = tuple(claim for pair in self.legs for claim in pair) * self.legs_cover_it
+        legs = self.leg_claims if self.legs_cover_it else ()
         ways = [way for way in (legs, (self.short, self.long)) if way and all(c.valid for c in way)]
         return min(ways, key=lambda way: any(claim.reason for claim in way), default=())
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from dagovb.graph.dag import DAG
 from dagovb.graph.node import Names
 from dagovb.graph.structure import Structure
-from dagovb.graph.weight import SYMBOLS, Symbol
+from dagovb.graph.weight import SYMBOLS, Symbol, product_of
 from dagovb.reasoning.question import Question
 from dagovb.result import Listing, Result, above, frame
 
@@ -50,8 +50,7 @@ class Path:
     @property
     def product(self) -> Symbol:
         """The sign of the product of the edges."""
-        units = {symbol: sign for sign, symbol in SYMBOLS.items()}
-        return SYMBOLS[prod(units[symbol] for symbol in self.signs)]
+        return product_of(*self.signs)
 
     @property
     def is_causal(self) -> bool:

@@ -247,6 +247,11 @@ class Question:
         nodes = self.graph.ancestors([self.treatment, self.outcome, *controls, *self.dag.selected])
         return tuple(self.graph.in_order(v for v in nodes if v in self.dag.binary))
 
+    @property
+    def has_binary_ends(self) -> bool:
+        """Whether the treatment and the outcome are both binary, so that risks are compared."""
+        return self.dag.binary >= {self.treatment, self.outcome}
+
     @cached_property
     def effect_varies(self) -> bool:
         """Whether the effect passes through a binary node, and so differs from person to person."""
@@ -267,7 +272,8 @@ class Question:
 
     @property
     def qualifiers(self) -> str:
-        return " among the treated" * self.on_treated + " as an odds ratio" * self.is_odds
+        whom = " among the treated" if self.on_treated else ""
+        return f"{whom} as an odds ratio" if self.is_odds else whom
 
 
 def refuse_unreliable_binary(dag: DAG, used: Iterable[str]) -> None:

@@ -26,14 +26,14 @@ def recovery(question: Question) -> str:
             near = reach(graph, dag.selected, nodes).nodes & nodes
             if not near.isdisjoint(graph.hidden):
                 break
-            hidden = near & (dag.latent | dag.noisy)
             needed = listing([*sorted({*dag.treatments, *near}), "the controls"])
-            return (
-                f"Rows for those who were left out, with {needed} recorded, would "
-                f"let estimate weight the sample back to the population."
-                + f" That means measuring {listing(hidden)} exactly."
-                * bool(hidden)
+            text = (
+                f"Rows for those who were left out, with {needed} recorded, would let estimate "
+                "weight the sample back to the population."
             )
+            if inexact := near & (dag.latent | dag.noisy):
+                text += f" That means measuring {listing(inexact)} exactly."
+            return text
     return (
         f"Selection on {listing(dag.selected)} depends on {y} in a way that no node explains, so "
         f"only {y} itself, for some of those who were left out, could undo it."

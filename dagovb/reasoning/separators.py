@@ -25,9 +25,8 @@ def sampling_is_harmless(question: Question, given: Set[str]) -> bool:
     if not question.sampled:
         return True
     starts = [node for node in question.dag.treatments if node not in given]
-    return reach(question.graph, starts, {*given, question.outcome}).nodes.isdisjoint(
-        question.sampled
-    )
+    related = reach(question.graph, starts, {*given, question.outcome}).nodes
+    return related.isdisjoint(question.sampled)
 
 
 def minimal_set(

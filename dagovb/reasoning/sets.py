@@ -72,8 +72,8 @@ class AdjustmentSets(Listing[frozenset[str]]):
     facts = ("first", "has_more", "include", "exclude", "among_selected")
 
     def search(self) -> Iterator[frozenset[str]]:
-        allowed = self.question.allowed - self.exclude if self.exclude else self.question.allowed
         question = self.question
+        allowed = question.allowed - self.exclude if self.exclude else question.allowed
         if self.exclude & question.matched:
             return iter(())
         return _minimal_sets(question, self.include | question.required | question.matched, allowed)
@@ -250,7 +250,8 @@ def _obstacle(question: Question) -> Obstacle | None:
     found = reach(graph, [x], best | fixed, open_colliders=ancestors, within=ancestors, until=y)
     if y not in found:
         return None
-    path = Path.through(graph, found.walk_to(y)[x not in dag :])  # a joint treatment is no node
+    walk = found.walk_to(y)
+    path = Path.through(graph, walk if x in dag else walk[1:])  # a joint treatment is no node
     unmeasured = (dag.latent | dag.noisy | graph.hidden.keys()) - question.forbidden - selected
     if dag.noisy:
         exact = dag.measured_exactly(dag.noisy)

@@ -110,17 +110,14 @@ def the_outcome(dag: DAG) -> str:
 
 def refuse_to_fix(dag: DAG, nodes: list[str], ends: set[str]) -> None:
     """Raise unless each of these nodes can be a regressor."""
+    unfit = {"the treatment or the outcome": ends, "latent": dag.latent, "selected": dag.selected}
     for node in nodes:
-        unfit = {
-            "the treatment or the outcome": ends,
-            "latent": dag.latent,
-            "selected": dag.selected,
-        }
-        for cause in (cause for cause, members in unfit.items() if node in members):
-            raise DagovbError(
-                f"{node!r} is {cause}, so a regression can't hold it fixed. Name a measured node "
-                "that varies."
-            )
+        for cause, members in unfit.items():
+            if node in members:
+                raise DagovbError(
+                    f"{node!r} is {cause}, so a regression can't hold it fixed. Name a measured "
+                    "node that varies."
+                )
 
 
 def _refuse_other_than_mediators(dag: DAG, x: str, y: str, named: tuple[str, ...]) -> None:
@@ -130,10 +127,10 @@ def _refuse_other_than_mediators(dag: DAG, x: str, y: str, named: tuple[str, ...
             f"No node lies on a causal path from {x} to {y}, so there is no indirect effect. Draw "
             "the mediator, with an arrow into it and one out of it."
         )
-    for node in (node for node in named if node not in mediators):
+    if others := [node for node in named if node not in mediators]:
         raise DagovbError(
-            f"{node!r} lies on no causal path from {x} to {y}, so no effect passes through it. "
-            f"Name {listing(mediators, last='or')}."
+            f"{others[0]!r} lies on no causal path from {x} to {y}, so no effect passes through "
+            f"it. Name {listing(mediators, last='or')}."
         )
 
 

@@ -16,11 +16,24 @@ has the sign of the path through it, so long as its effects are monotone, as the
 
 from collections.abc import Iterable, Set
 
+from dagovb.graph.dag import DAG
+from dagovb.graph.edge import Edge
 from dagovb.graph.structure import Structure
 from dagovb.reasoning.adjustment import Adjustment, Reason
 from dagovb.reasoning.question import Question
 from dagovb.reasoning.separators import is_valid
 from dagovb.render.phrases import listing
+
+
+def signs_only(dag: DAG, vectors: Set[str] = frozenset()) -> DAG:
+    """With a sign in place of each size, and none at the `vectors`. An edge of 0 stays so."""
+
+    def sign(edge: Edge) -> str | float:
+        if edge.known.is_zero:
+            return edge.weight
+        return edge.known.symbol if vectors.isdisjoint(edge.ends) else "?"
+
+    return dag.with_weights(sign)
 
 
 def unordered_nodes(adjustment: Adjustment) -> Reason | None:

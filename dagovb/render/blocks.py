@@ -1,7 +1,7 @@
 """What an explanation is made of. Every string here is plain text, never markup."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 
@@ -46,3 +46,8 @@ class Table:
 
 Block = str | Answer | Heading | Bullets | Table
 """A bare string is a paragraph."""
+
+
+def unstressed(blocks: Iterable[Block]) -> list[Block]:
+    """With each answer as a plain paragraph, to follow another answer."""
+    return [block.text if isinstance(block, Answer) else block for block in blocks]

@@ -47,3 +47,13 @@ def span(low: float, high: float) -> str:
         return f"at most {number(high)}" if math.isinf(low) else f"at least {number(low)}"
     is_point = math.isclose(low, high, rel_tol=2e-4) or number(low) == number(high)
     return number((low + high) / 2) if is_point else f"from {number(low)} to {number(high)}"
+
+
+def bare_span(low: float, high: float) -> str:
+    """A `span` for a table's cell, or to follow "of": "1 to 2"."""
+    return span(low, high).removeprefix("from ")
+
+
+def confidence(alpha: float) -> str:
+    """Such as "95%", for an alpha of 0.05."""
+    return f"{100 * (1 - alpha):g}%"

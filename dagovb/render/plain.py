@@ -46,8 +46,9 @@ def _fill(text: str, width: int | None, lead: str = "") -> str:
 
 def _table(table: Table, width: int | None) -> str:
     rows = [[printable(cell) for cell in row] for row in (table.header, *table.rows, *table.footer)]
-    for row in rows if table.note else ():
-        row[1:] = [number + rest.ljust(3) for number, rest in map(table.split, row[1:])]
+    if table.note:
+        for row in rows:
+            row[1:] = [number + rest.ljust(3) for number, rest in map(table.split, row[1:])]
     widths = [max(map(_columns, column)) for column in zip(*rows, strict=True)]
 
     def line(row: Sequence[str]) -> str:

@@ -59,10 +59,10 @@ def models_to_try(
     scores = _scores(models, prediction, rows)
     if both_ways:
         pair = [models[scores.argmax()], models[scores.argmin()]]
-        for side, score in enumerate([scores.max(), -scores.min()]):
-            if score < _CLEAR:
+        for side, way in enumerate([1, -1]):
+            if (way * scores).max() < _CLEAR:
                 found = [pair[side], *_biased(prediction, 1 - side)]
-                pair[side] = found[((1 - 2 * side) * _scores(found, prediction, rows)).argmax()]
+                pair[side] = found[(way * _scores(found, prediction, rows)).argmax()]
         return pair, ["+", "-"]
     return [models[index] for index in _clearest_first(scores)[:wanted]], [predicted] * wanted
 

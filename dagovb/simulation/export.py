@@ -52,7 +52,7 @@ def _blocks(simulation: Simulation, advance: Callable[[int], object]) -> Iterato
 def _table(names: list[str], blocks: Iterable[_Rows], separator: str) -> Iterator[str]:
     header = io.StringIO()
     # An apostrophe stops a spreadsheet from running a name as a formula.
-    guarded = ["'" * name.lstrip().startswith(tuple("=+-@")) + name for name in names]
+    guarded = [f"'{v}" if v.lstrip().startswith(tuple("=+-@")) else v for v in names]
     csv.writer(header, delimiter=separator).writerow(guarded)
     yield header.getvalue().removesuffix("\r\n") + "\n"
     line = separator.join(["%r"] * len(names)) + "\n"

@@ -102,9 +102,8 @@ def _with_signs_drawn(dag: DAG, random: np.random.Generator) -> DAG:
                     signal += weights[parent] * pilot[parent]
                 else:
                     stated += weight.number * pilot[parent]
-            shrink = 1 / max(
-                1, math.sqrt(signal @ signal / _PILOT_ROWS) / noise_sd(node) / _MOST_SIGNAL
-            )
+            signal_sd = math.sqrt(signal @ signal / _PILOT_ROWS)
+            shrink = 1 / max(1, signal_sd / noise_sd(node) / _MOST_SIGNAL)
             drawn |= {(parent, node): _round(shrink * value) for parent, value in weights.items()}
             values = stated + shrink * signal + noise_sd(node) * random.standard_normal(_PILOT_ROWS)
             pilot[node] = values if node not in dag.binary else 0.5 * np.sign(values)
@@ -248,7 +247,8 @@ def _unit_variance_noise(
         with_others = weights @ correlations[rows]
         explained = float(with_others[rows] @ weights)
         if not explained < 1 - 1e-12:
-            links = " Each <-> of size c adds |c|." * any(u in graph.hidden for u in parents)
+            is_linked = any(parent in graph.hidden for parent in parents)
+            links = " Each <-> of size c adds |c|." if is_linked else ""
             raise DagovbError(
                 f"The causes of {node!r} alone give it variance {explained:.3g}, which leaves no "
                 f"room for noise.{links} Make the coefficients smaller."

@@ -58,7 +58,8 @@ def true_log_odds_ratio(
     low, high, gap = _experiment(sampler, question, count, step, random, among_selected)
     later = question.descendants - question.held
     rows = [sampler.row_of[node] for node in controls if node not in later]
-    rows += [x] * (question.treatment not in sampler.dag.binary)
+    if question.treatment not in sampler.dag.binary:
+        rows.append(x)
     both, arms = np.hstack([low, high]), np.repeat([0.0, gap], count)
     try:
         found = log_odds_ratio(both[rows], arms, both[y])

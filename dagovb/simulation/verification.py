@@ -230,10 +230,8 @@ def verify_prediction(
     expect = None if expect is None else as_guess(expect, "expect")
     guess = None if expect == "ambiguous" else expect  # the sign to look for in every model
     longest = prediction.subtracted or prediction.estimand
-    width, regressors = (
-        len(longest.nodes),
-        len(longest.given - prediction.question.dag.selected) + 2,
-    )
+    width = len(longest.nodes)
+    regressors = len(longest.given - prediction.question.dag.selected) + 2
     usual = _ROWS_FOR_ODDS if prediction.question.is_odds else _ROWS
     n = whole_number("n", max(usual, 2 * regressors) if n is None else n, regressors + 4)
     if replications is None:

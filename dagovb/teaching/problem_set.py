@@ -15,6 +15,7 @@ from dagovb.graph.dag import DAG
 from dagovb.limits import whole_number
 from dagovb.reasoning.question import Question
 from dagovb.reasoning.sets import adjustment_sets
+from dagovb.reasoning.vector_rules import signs_only
 from dagovb.render import html, latex, pages
 from dagovb.result import Result, above, save_document
 from dagovb.teaching.quiz import Quiz, as_level, quiz, story
@@ -133,7 +134,7 @@ def _about(dag: DAG, random: Random, seed: int) -> Iterator[Quiz]:
             f"Problems are about linear models, and {min(dag.noisy | dag.binary)!r} is binary, "
             "selected or measured with error. Remove that from this graph."
         )
-    dag = _with_signs_only(dag)
+    dag = signs_only(dag.replace(adjusted=()))
     nodes = sorted(set(dag.observed) - {question.treatment, question.outcome})
     sizes = range(min(len(nodes), _MOST_CONTROLS) + 1)
     drawn = (random.sample(nodes, random.choice(sizes)) for _ in range(_TRIES))
@@ -146,10 +147,6 @@ def _about(dag: DAG, random: Random, seed: int) -> Iterator[Quiz]:
     return chain.from_iterable(random.sample(row, len(row)) for row in rounds)
 
 
-def _with_signs_only(dag: DAG) -> DAG:
-    return dag.replace(adjusted=()).with_weights(lambda e: e.known.symbol if e.known.sign else 0)
-
-
 def _story_of_one_confounder(random: Random) -> DAG:
     x, signs = story(random)
     y, _, *others = signs
@@ -160,7 +157,7 @@ def _story_of_one_confounder(random: Random) -> DAG:
 
 def _signs_by_confounder(dag: DAG) -> dict[str, list[int]]:
     """For each direct cause of both ends, the signs of long, π and γ, if the DAG settles them."""
-    question, found = Question.of(_with_signs_only(dag)), {}
+    question, found = Question.of(signs_only(dag)), {}
     x, y, parents = question.treatment, question.outcome, dag.structure.parents
     for node in sorted(parents[x].keys() & parents[y] & set(dag.nodes)):
         coefficients = (x, y, (node,)), (x, node, ()), (node, y, (x,))

@@ -10,6 +10,7 @@ from typing import Any
 from dagovb.bias.predict import predict_bias
 from dagovb.bias.prediction import Prediction
 from dagovb.errors import DagovbError
+from dagovb.formats import to_text
 from dagovb.graph.dag import DAG
 from dagovb.limits import whole_number
 from dagovb.result import Result, above
@@ -55,7 +56,7 @@ class Quiz(Result):
         return Marking(as_guess(guess, "guess"), predict_bias(self.dag, self.controls))
 
     def to_dict(self) -> dict[str, Any]:
-        return super().to_dict() | {"dag": above("formats:to_text")(self.dag)}
+        return super().to_dict() | {"dag": to_text(self.dag)}
 
     def _repr_html_(self) -> str:
         try:
@@ -99,7 +100,7 @@ def quiz(*, seed: int = 0, level: int = 1) -> Quiz:
     seed, level = whole_number("seed", seed, 0), as_level(level)
     random = Random(3 * seed + level)
     # Choosing the answer first makes each equally likely, so that no guess pays.
-    wanted = random.choice(["+", "-", "0", "ambiguous"][: 3 + (level > 1)])
+    wanted = random.choice(["+", "-", "0"] if level == 1 else ["+", "-", "0", "ambiguous"])
     while True:
         dag, controls = _problem(random, level)
         if predict_bias(dag, controls).sign == wanted:

@@ -61,9 +61,10 @@ def _tally(result: Audit, shown: list[Coefficient]) -> str:
     }
     counts = {kind: sum(found.verdict == kind for found in shown) for kind in kinds}
     parts = [count(n, *kinds[kind]) for kind, n in counts.items() if n]
-    doubtful = sum(found.valid and bool(found.withheld) for found in shown)
-    doubt = f" That comes with a reservation for {doubtful:,} of the effects." * bool(doubtful)
-    return f"Of the {count(len(shown), 'regressor')} of {result.outcome}, {listing(parts)}.{doubt}"
+    tally = f"Of the {count(len(shown), 'regressor')} of {result.outcome}, {listing(parts)}."
+    if doubtful := sum(found.valid and bool(found.withheld) for found in shown):
+        tally += f" That comes with a reservation for {doubtful:,} of the effects."
+    return tally
 
 
 def _meaning(found: Coefficient) -> str:
@@ -94,7 +95,7 @@ def _why_biased(found: Coefficient) -> list[Block]:
 
 
 def _notes(regressors: Regressors) -> list[str]:
-    model, absorbed, notes = regressors.model, regressors.absorbed - regressors.terms.keys(), []
+    model, notes = regressors.model, []
     if regressors.unknown:
         notes.append(
             f"These terms stand for no whole node: {listing(regressors.unknown, most=20)}. The "
@@ -106,7 +107,7 @@ def _notes(regressors: Regressors) -> list[str]:
             f"The model holds {listing(regressors.partly)} fixed only in part. That closes no "
             "path, and can open one."
         )
-    if absorbed:
+    if absorbed := regressors.absorbed - regressors.terms.keys():
         notes.append(f"Fixed effects hold {listing(absorbed)} fixed.")
     if moderated := [node for node in regressors.terms if node in regressors.moderated]:
         notes.append(

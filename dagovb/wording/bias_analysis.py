@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from typing import TYPE_CHECKING
 
-from dagovb.render.phrases import given, listing, number, span
+from dagovb.render.phrases import bare_span, given, listing, number, span
 
 if TYPE_CHECKING:
     from dagovb.data.bias_analysis.confounder import Confounder
@@ -16,8 +16,8 @@ if TYPE_CHECKING:
 
 def assumptions(route: Route, found: StatedBiases) -> list[str]:
     sentences = [
-        f"{node} is recorded with a sensitivity of {_range(ones)} and a specificity of "
-        f"{_range(zeros)}, whatever the other variables."
+        f"{node} is recorded with a sensitivity of {bare_span(*ones)} and a specificity of "
+        f"{bare_span(*zeros)}, whatever the other variables."
         for node, (ones, zeros) in found.rates.items()
     ]
     if found.question.treatment in found.rates and (arms := found.regression.regressors[0].arms):
@@ -78,7 +78,3 @@ def yardstick(fitted: Estimate | None) -> str:
         f"{number(fitted.e_value, 3)}: confounding can't explain it away if the risk ratios of all "
         "that is hidden, with the treatment and with the outcome, are both smaller than that."
     )
-
-
-def _range(ends: tuple[float, float]) -> str:
-    return span(*ends).removeprefix("from ")

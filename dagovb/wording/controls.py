@@ -103,17 +103,17 @@ def check_advice(check: Check, *, with_path: bool = True) -> list[Block]:
         lines.append(no_valid_set(check.obstacle, with_path=with_path))
     # The variances are proved for a linear model, in which only the treatment may be binary.
     if check.question.dag.binary <= {check.question.treatment}:
-        drop, add = "For more precision, drop {}. A", "For more precision, add {}."
+        advice, subject = "For more precision,", "A control"
     else:
-        drop, add = "You can drop {}. In a linear model, a", "You can add {}."
+        advice, subject = "You can", "In a linear model, a control"
     if check.wasteful:
         lines.append(
-            f"{drop.format(listing(check.wasteful))} control that predicts the treatment but not "
-            "the outcome only raises the standard error."
+            f"{advice} drop {listing(check.wasteful)}. {subject} that predicts the treatment but "
+            "not the outcome only raises the standard error."
         )
     if check.helpful:
         lines.append(
-            f"{add.format(listing(check.helpful))} The set stays valid, and explains more of the "
+            f"{advice} add {listing(check.helpful)}. The set stays valid, and explains more of the "
             "outcome."
         )
     return lines
@@ -143,8 +143,9 @@ def rests_on(check: Check) -> list[Block]:
         f"{capital(given(check.controls))}, the regression rests on these statements. No other "
         "single forgotten arrow would open a biasing path or spoil a control."
     )
-    more = ["The result of check has the rest, in .rests_on."] * (len(lines) > _MOST_FAULTS)
-    return [lead, Bullets([*lines[:_MOST_FAULTS], *more])] if lines else []
+    if len(lines) > _MOST_FAULTS:
+        lines[_MOST_FAULTS:] = ["The result of check has the rest, in .rests_on."]
+    return [lead, Bullets(lines)] if lines else []
 
 
 def minimal_sets(result: AdjustmentSets) -> list[Block]:
@@ -204,10 +205,10 @@ def selection_note(question: Question) -> list[str]:
     if question.selected_differ:
         return [str(only_among_the_selected(question))]
     if question.sampled:
-        matched = (
-            f" Selection also depends on {listing(question.matched)}, which must be controlled."
-        )
-        return [conditional_odds(question, ())[0] + matched * bool(question.matched)]
+        (note,) = conditional_odds(question, ())
+        if matched := listing(question.matched):
+            note += f" Selection also depends on {matched}, which must be controlled."
+        return [note]
     return [f"This allows for the selection on {listing(selected)}."] if selected else []
 
 
@@ -250,12 +251,6 @@ def _no_set(result: AdjustmentSets) -> list[Block]:
 
 def optimal_set(result: OptimalSet) -> list[Block]:
     question = result.question
-    if question.is_odds:
-        return [
-            Answer(control_for(question, result)),
-            "These would be the most precise controls for a linear model.",
-            *_limits_of(result),
-        ]
     guarantee = {
         "all": "In a linear model and a large sample, no other valid set gives a smaller "
         "standard error.",
@@ -265,7 +260,9 @@ def optimal_set(result: OptimalSet) -> list[Block]:
         "ancestors": "In a linear model and a large sample, no minimal valid set gives a smaller "
         "standard error. A larger set might: in this graph that can depend on the coefficients.",
     }[result.best_among]
-    return [Answer(control_for(result.question, result)), guarantee, *_limits_of(result)]
+    if question.is_odds:
+        guarantee = "These would be the most precise controls for a linear model."
+    return [Answer(control_for(question, result)), guarantee, *_limits_of(result)]
 
 
 def comparison(result: SetComparison) -> list[Block]:
@@ -280,15 +277,15 @@ def comparison(result: SetComparison) -> list[Block]:
 def no_valid_set(obstacle: Obstacle, *, with_path: bool = True) -> str:
     """Without the path, it is for use after a list of paths."""
     if not obstacle.attenuated:
-        way_out = " Several regressions together give the effect, and estimate runs them."
-        text = _open_for_good(obstacle, with_path) + way_out * obstacle.combinable
+        text = _open_for_good(obstacle, with_path)
+        if obstacle.combinable:
+            text += " Several regressions together give the effect, and estimate runs them."
         return f"{text} {obstacle.recovery}" if obstacle.recovery else text
     if obstacle.misclassified:
         rest = "" if obstacle.closing is not None else f"{_open_for_good(obstacle, with_path)} "
         return (
             f"{rest}No control can mend the misclassification of "
-            f"{listing(obstacle.misclassified)}."
-            + " bounds corrects it, unless the sample is selected."
+            f"{listing(obstacle.misclassified)}. bounds corrects it, unless the sample is selected."
         )
     if obstacle.closing is None:
         return (

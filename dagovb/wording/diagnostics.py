@@ -6,7 +6,8 @@ import math
 from typing import TYPE_CHECKING
 
 from dagovb.render.blocks import Answer, Block, Bullets, Table
-from dagovb.render.phrases import count, given, listing, number
+from dagovb.render.phrases import confidence, count, given, listing, number
+from dagovb.wording.identification import HOW_TO_READ
 from dagovb.wording.regression_notes import no_standard_error, p_value, sample_notes, with_error
 
 if TYPE_CHECKING:
@@ -59,7 +60,7 @@ def _rejections(result: LocalTests) -> str:
         return f"The data do not contradict the DAG: they reject none of {claims}, {level}."
     rejected = f"reject {len(result.rejected):,} of {claims}, {level}"
     if not result.contradicted:
-        harm = ", and would not bias the estimate" * result.is_harmless
+        harm = ", and would not bias the estimate" if result.is_harmless else ""
         cause = f"Correlation among the nodes that have no parents could explain that{harm}"
         return f"The data {rejected}. {cause}."
     verdict = f"The data contradict the DAG: they {rejected}."
@@ -80,7 +81,7 @@ def _how_to_read(result: LocalTests) -> list[str]:
             f"Claims about {listing(result.partial)} use only the rows that have them."
         )
     if any(test.kind == "independence" for test in result.tests):
-        sentences.append("Read a ⊥ b | c as: once c is held fixed, a tells nothing about b.")
+        sentences.append(HOW_TO_READ)
     if any(test.kind == "independence" for test in result.rejected):
         sentences.append(
             "A rejected independence points to a missing arrow or common cause, or to a control "
@@ -124,7 +125,7 @@ def sensitivity(result: Sensitivity) -> list[Block]:
         ),
     ]
     if result.bounds:
-        level = f"{100 * (1 - result.alpha):g}% interval"
+        level = f"{confidence(result.alpha)} interval"
         header = ["confounder", f"R² with {treatment}", f"R² with {outcome}", "estimate", level]
         blocks += [
             "The table shows the worst that a confounder could do, if it were some multiple as "

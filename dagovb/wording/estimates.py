@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
-import math
 from typing import TYPE_CHECKING
 
 from dagovb.bias.prediction import Prediction
 from dagovb.data.weighting.contrast import matched_sets
 from dagovb.render.blocks import Answer, Block, Bullets, Table
-from dagovb.render.phrases import MOST_NAMES, capital, given, listing, number, span
+from dagovb.render.phrases import MOST_NAMES, capital, confidence, given, listing, number, span
 from dagovb.wording.assumptions import assumption, conditional_odds, estimator
 from dagovb.wording.controls import check_advice, no_valid_set
 from dagovb.wording.path_text import listed
-from dagovb.wording.regression_notes import dropout_note, error_cell, sample_notes, with_error
+from dagovb.wording.regression_notes import (
+    dropout_note,
+    error_cell,
+    interval_cell,
+    notes_on_fits,
+    with_error,
+)
 
 if TYPE_CHECKING:
     from dagovb.data.estimate_result import AdjustedFit, Estimate
@@ -23,7 +28,6 @@ _CONTRASTS = {
     "approximate": "The controls are valid, yet these can miss the effects.",
     "biased": "These are not the effects, and are not known to bound them.",
 }
-_ON_TREATED = "the effect on the treated, where there are untreated rows to compare with,"
 _CHOSEN = {
     "most precise": "for precision",
     "smallest": "because a more precise one can't be fitted",
@@ -48,9 +52,7 @@ def estimate(result: Estimate, most_paths: int = 6, *, brief: bool = False) -> l
     if result.check is not None:
         blocks += check_advice(result.check, with_path=with_path)
     if result.regressions and not brief:
-        fits = [adjusted.regression for adjusted in result.regressions]
-        points = [adjusted.point for adjusted in result.regressions]
-        blocks += [assumptions(result), *sample_notes(result.sample, fits, points)]
+        blocks += [assumptions(result), *notes_on_fits(result.sample, result.regressions)]
     return blocks
 
 
@@ -128,15 +130,18 @@ def interval(result: Estimate) -> list[str]:
     if result.interval is None:
         return []
     low, high = result.interval
-    span = {"upper bound": f"at most {number(high)}", "lower bound": f"at least {number(low)}"}.get(
-        result.verdict, f"from {number(low)} to {number(high)}"
-    )
-    effect = (
-        "effect" if result.measure in ("coefficient", "estimate") else f"causal {result.measure}"
-    )
-    among = " among the treated" * result.study.on_treated
-    among += " among the selected" if result.verdict == "among the selected" else ""
-    sentence = f"With {100 * (1 - result.alpha):g}% confidence, the {effect}{among} is {span}."
+    where = f"from {number(low)} to {number(high)}"
+    if result.verdict == "upper bound":
+        where = f"at most {number(high)}"
+    elif result.verdict == "lower bound":
+        where = f"at least {number(low)}"
+    is_slope = result.measure in ("coefficient", "estimate")
+    effect = "effect" if is_slope else f"causal {result.measure}"
+    if result.study.on_treated:
+        effect += " among the treated"
+    if result.verdict == "among the selected":
+        effect += " among the selected"
+    sentence = f"With {confidence(result.alpha)} confidence, the {effect} is {where}."
     if result.contradicted_sign:
         word = {"+": "positive", "-": "negative", "0": "zero"}[result.contradicted_sign]
         sentence += f" That contradicts the DAG, in which the effect is {word}."
@@ -207,33 +212,17 @@ def _arms(result: Estimate, untreated: float, treated: float) -> str:
 
 
 def _contrasts(result: Estimate) -> Table:
+    measure = "contrast" if result.scale == "difference" else result.measure
     rows = [
-        [
-            c.level,
-            number(c.estimate),
-            error_cell(c.se),
-            "none" if math.isnan(c.low) else f"{number(c.low)} to {number(c.high)}",
-        ]
+        [c.level, number(c.estimate), error_cell(c.se), interval_cell(c.low, c.high)]
         for c in result.contrasts
     ]
-    return Table(
-        [
-            "level",
-            "contrast" if result.scale == "difference" else result.measure,
-            "(SE)",
-            f"{100 * (1 - result.alpha):g}% interval",
-        ],
-        rows,
-    )
+    return Table(["level", measure, "(SE)", f"{confidence(result.alpha)} interval"], rows)
 
 
 def _row(side: AdjustedFit) -> list[str]:
-    return [
-        side.verdict,
-        listing(side.controls) or "none",
-        number(side.estimate),
-        error_cell(side.se),
-    ]
+    controls = listing(side.controls) or "none"
+    return [side.verdict, controls, number(side.estimate), error_cell(side.se)]
 
 
 def why(result: Estimate, bias: Prediction, most_paths: int) -> list[Block]:
@@ -257,27 +246,7 @@ def why(result: Estimate, bias: Prediction, most_paths: int) -> list[Block]:
 
 def _flexible(result: Estimate) -> list[str]:
     """Where a straight line costs the verdict, the estimate without one."""
-    sentences = []
-    for fit in result.regressions:
-        reason = fit.claim.reason
-        is_doubtful = (
-            not reason and fit.verdict == "unbiased" and fit.linearity and fit.linearity.is_doubtful
-        )
-        is_withheld = reason and (reason.name == "not linear" or reason.is_curvature)
-        if (is_withheld or is_doubtful) and fit.flexible:
-            found, level = fit.flexible, f"{100 * (1 - result.alpha):g}%"
-            subject = "the effect" if result.question.qualifiers else "the average effect"
-            subject = _ON_TREATED if found.on_treated else subject
-            subject = subject if fit.claim.valid else "the estimate"
-            which = f" of {fit.regression.regressors[0].name}" if result.base else ""
-            ends = f", with a {level} interval {span(*found.interval)}" * fit.claim.valid
-            sentences.append(
-                f"A flexible fit puts {subject}{which} at "
-                f"{with_error(found.estimate, found.se)}{ends}."
-            )
-            sentences += [
-                "That gap casts doubt on the straight lines, though it could be chance."
-            ] * bool(is_doubtful)
+    sentences = [text for fit in result.regressions for text in _without_lines(result, fit)]
     if any(fit.linearity and fit.linearity.lacks_overlap for fit in result.regressions):
         sentences.append(
             "The arms do not overlap: in some rows the controls all but determine the treatment. "
@@ -286,8 +255,32 @@ def _flexible(result: Estimate) -> list[str]:
     return [" ".join(sentences)] if sentences else []
 
 
+def _without_lines(result: Estimate, fit: AdjustedFit) -> list[str]:
+    if reason := fit.claim.reason:
+        is_needed = reason.name == "not linear" or reason.is_curvature
+    else:
+        is_needed = fit.verdict == "unbiased" and bool(fit.linearity and fit.linearity.is_doubtful)
+    if not (is_needed and (found := fit.flexible)):
+        return []
+    if not fit.claim.valid:
+        subject = "the estimate"
+    elif found.on_treated:
+        subject = "the effect on the treated, where there are untreated rows to compare with,"
+    else:
+        subject = "the effect" if result.question.qualifiers else "the average effect"
+    if result.base:
+        subject += f" of {fit.regression.regressors[0].name}"
+    value = with_error(found.estimate, found.se)
+    if fit.claim.valid:
+        value += f", with a {confidence(result.alpha)} interval {span(*found.interval)}"
+    sentences = [f"A flexible fit puts {subject} at {value}."]
+    if not reason:
+        sentences.append("That gap casts doubt on the straight lines, though it could be chance.")
+    return sentences
+
+
 def _notes(result: Estimate, suggest_bounds: bool) -> list[str]:
-    choice = result.choice
+    choice, question, dag = result.choice, result.question, result.study.stated
     sentences = [choice.reason.why] if choice.reason else []
     if choice.source == "bounds" and not choice.complete:
         sentences.append("The search for bounds was cut short, so there may be others.")
@@ -297,17 +290,11 @@ def _notes(result: Estimate, suggest_bounds: bool) -> list[str]:
             f"{capital(given(controls))}, the estimate is {'an' if bound == 'upper' else 'a'} "
             f"{bound} bound. To see it, pass controls={list(controls)}."
         )
-    if result.verdict == "unidentified" and not (
-        result.question.dag.selected or result.question.is_odds
-    ):
+    if result.verdict == "unidentified" and not (question.dag.selected or question.is_odds):
         sentences.append("Try instruments and front_door, which look for other ways to the effect.")
-    dag, is_biased = result.study.stated, result.verdict not in ("unbiased", "approximate")
-    if (
-        suggest_bounds
-        and is_biased
-        and (dag.sizes or dag.noisy - dag.misclassified)
-        and not result.question.selected
-    ):
+    is_biased = result.verdict not in ("unbiased", "approximate")
+    has_sizes = dag.sizes or dag.noisy - dag.misclassified
+    if suggest_bounds and is_biased and has_sizes and not question.selected:
         sentences.append(
             "This uses only the signs. bounds also uses the sizes that the DAG states."
         )

@@ -13,7 +13,8 @@ if TYPE_CHECKING:
     from dagovb.reasoning.independence import Independence, Independencies
     from dagovb.reasoning.instruments import Instrument, Instruments
 
-_MOST_INSTRUMENTS = 20
+HOW_TO_READ = "Read a ⊥ b | c as: once c is held fixed, a tells nothing about b."
+_MOST_INSTRUMENTS, _MOST_INDEPENDENCIES = 20, 40
 
 
 def instrument(item: Instrument) -> str:
@@ -34,11 +35,9 @@ def instruments(result: Instruments) -> list[Block]:
             else f"{meaning} Of the observed variables that {x} does not affect, none qualifies, "
             f"even with its own causes or those of {y} as controls.",
         ]
-    left_out = len(result) - _MOST_INSTRUMENTS
     return [
         Answer(f"Found {count(len(result), 'instrument')} for {question}."),
-        Bullets([instrument(item) for item in result[:_MOST_INSTRUMENTS]]),
-        *([f"Not shown: {left_out:,} more. to_frame() has them all."] if left_out > 0 else []),
+        *_first_few(result, _MOST_INSTRUMENTS),
         f"{meaning} With linear effects, two-stage least squares on one of these, with its "
         "controls in both stages, estimates the effect. To run it, give estimate an instrument=.",
         *selection_note(question),
@@ -65,9 +64,6 @@ def front_door(result: FrontDoor) -> list[Block]:
     ]
 
 
-_MOST_INDEPENDENCIES = 40
-
-
 def independence(item: Independence) -> str:
     condition = f" | {', '.join(sorted(item.given))}" if item.given else ""
     return f"{item.a} ⊥ {item.b}{condition}"
@@ -81,13 +77,15 @@ def independencies(result: Independencies) -> list[Block]:
             "Every two of them stay connected, whatever else is held fixed.",
         ]
     implied = count(len(result), "independence", "independencies")
-    blocks: list[Block] = [
+    return [
         Answer(f"The DAG implies {implied} that data can test{sample}."),
-        "Read a ⊥ b | c as: once c is held fixed, a tells nothing about b.",
-        Bullets([independence(item) for item in result[:_MOST_INDEPENDENCIES]]),
+        HOW_TO_READ,
+        *_first_few(result, _MOST_INDEPENDENCIES),
     ]
-    if len(result) > _MOST_INDEPENDENCIES:
-        blocks.append(
-            f"Not shown: {len(result) - _MOST_INDEPENDENCIES:,} more. to_frame() has them all."
-        )
+
+
+def _first_few(found: Instruments | Independencies, most: int) -> list[Block]:
+    blocks: list[Block] = [Bullets([str(item) for item in found[:most]])]
+    if len(found) > most:
+        blocks.append(f"Not shown: {len(found) - most:,} more. to_frame() has them all.")
     return blocks

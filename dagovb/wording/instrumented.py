@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from dagovb.bias.instrument_bias import InstrumentBias
 from dagovb.reasoning.claim import Claim
 from dagovb.render.blocks import Answer, Block, Bullets
-from dagovb.render.phrases import capital, given, listing, number
+from dagovb.render.phrases import capital, confidence, given, listing, number
 from dagovb.wording.assumptions import assumption
 from dagovb.wording.regression_notes import p_value, sample_notes, with_error
 
@@ -17,24 +17,7 @@ if TYPE_CHECKING:
 
 
 def two_stage(result: TwoStage) -> list[Block]:
-    question, z, fit = result.question, listing(result.instruments), result.regressions[0]
-    noun, verb = ("instruments", "are") if result.instruments[1:] else ("instrument", "is")
-    value = with_error(fit.estimate, fit.se)
-    start = f"With {z} as the {noun}, "
-    if result.interval and math.isinf(result.interval[0]):
-        answer = f"The {noun} {z} {verb} too weak to measure {question}."
-    elif result.sign == "0":
-        local = (
-            f" for those whom the {noun} {'move' if verb == 'are' else 'moves'}"
-            if result.verdict == "local"
-            else ""
-        )
-        answer = f"{start}{question}{local} is estimated at {value}."
-        if result.verdict == "approximate":
-            answer = f"{start}the estimate is {value}, but it can miss {question}."
-    else:
-        status = f"is only {'an' if result.sign == '+' else 'a'} {result.verdict} on"
-        answer = f"{start}the estimate, {value}, {status if result.sign else 'is not'} {question}."
+    question, fit = result.question, result.regressions[0]
     method = f"This is two-stage least squares, {given([*fit.controls, *result.background])}."
     if result.first_stage_f is not None and not math.isnan(result.first_stage_f):
         method += f" The first-stage F is {number(result.first_stage_f)}."
@@ -42,7 +25,7 @@ def two_stage(result: TwoStage) -> list[Block]:
         agreement = p_value(result.overidentification)
         method += f" The test that the instruments agree has a p-value of {agreement}."
     return [
-        Answer(answer),
+        Answer(_answer(result)),
         *_confidence(result),
         method,
         *_validity(result),
@@ -50,6 +33,28 @@ def two_stage(result: TwoStage) -> list[Block]:
         assumption(question),
         *sample_notes(result.sample, [fit.regression], [fit.regression]),
     ]
+
+
+def _answer(result: TwoStage) -> str:
+    question, z, fit = result.question, listing(result.instruments), result.regressions[0]
+    several = len(result.instruments) > 1
+    noun = "instruments" if several else "instrument"
+    if result.interval and math.isinf(result.interval[0]):
+        return f"The {noun} {z} {'are' if several else 'is'} too weak to measure {question}."
+    start, value = f"With {z} as the {noun},", with_error(fit.estimate, fit.se)
+    match result.verdict:
+        case "unbiased" | "among the selected":
+            return f"{start} {question} is estimated at {value}."
+        case "local":
+            whom = f"those whom the {noun} {'move' if several else 'moves'}"
+            return f"{start} {question} for {whom} is estimated at {value}."
+        case "approximate":
+            return f"{start} the estimate is {value}, but it can miss {question}."
+        case "upper bound":
+            return f"{start} the estimate, {value}, is only an upper bound on {question}."
+        case "lower bound":
+            return f"{start} the estimate, {value}, is only a lower bound on {question}."
+    return f"{start} the estimate, {value}, is not {question}."
 
 
 def confidence_set(result: TwoStage, digits: int = 4) -> str:
@@ -64,7 +69,7 @@ def _confidence(result: TwoStage) -> list[str]:
         return []
     verb = "can be" if math.isinf(result.interval[0]) else "is"
     return [
-        f"With {100 * (1 - result.alpha):g}% confidence, the effect {verb} "
+        f"With {confidence(result.alpha)} confidence, the effect {verb} "
         f"{confidence_set(result)} (Anderson–Rubin, which allows for a weak instrument)."
     ]
 
@@ -72,8 +77,9 @@ def _confidence(result: TwoStage) -> list[str]:
 def _limit(claim: Claim) -> list[str]:
     if claim.reason is None:
         return []
-    interval = " The interval does not allow for that bias." * (claim.verdict == "approximate")
-    return [claim.reason.why + interval]
+    if claim.verdict == "approximate":
+        return [f"{claim.reason.why} The interval does not allow for that bias."]
+    return [claim.reason.why]
 
 
 def _validity(result: TwoStage) -> list[Block]:

@@ -12,7 +12,7 @@ from dagovb.data.ols.two_stage import InstrumentRatio
 from dagovb.errors import DagovbError
 from dagovb.reasoning.target import Nodes, Target
 from dagovb.render.blocks import Table
-from dagovb.render.phrases import MOST_NAMES, capital, listing, span
+from dagovb.render.phrases import MOST_NAMES, capital, confidence, listing, span
 from dagovb.wording.assumptions import estimator
 from dagovb.wording.identified_sets import units
 from dagovb.wording.instrumented import confidence_set
@@ -96,11 +96,8 @@ class TableStyle:
             upper, *below = zip(*(lines(c.get(name, "")) for c in columns.values()), strict=True)
             rows += [[self.label(name), *upper], *(["", *line] for line in below if any(line))]
         if self.stars and not all(math.isnan(cell.p) for cell in numbers):
-            note += (
-                " "
-                + ", ".join(f"{mark}\xa0p\xa0<\xa0{level}" for mark, level in _STARS.items())
-                + "."
-            )
+            key = ", ".join(f"{mark}\xa0p\xa0<\xa0{level}" for mark, level in _STARS.items())
+            note += f" {key}."
         if self.stars and any(cell.is_widened for cell in numbers):
             note += " Tests allow for few influential rows or clusters."
         header = ["", *map(self.label, columns)]
@@ -123,11 +120,9 @@ def _enough_digits(cells: Iterable[_Cell]) -> int:
 def _column(fitted: Regression, groups: Mapping[str, Sequence[str]]) -> dict[str, _Cell | str]:
     """The treatment's coefficient, and "Yes" or "No" for each group of controls."""
     held = {variable.name for variable in fitted.controls}
-    return {
-        fitted.regressors[0].name: _Cell(
-            fitted.estimate, fitted.se, fitted.p_value, fitted.is_widened
-        )
-    } | {name: "Yes" if held.issuperset(group) else "No" for name, group in groups.items()}
+    cell = _Cell(fitted.estimate, fitted.se, fitted.p_value, fitted.is_widened)
+    marks = {name: "Yes" if held.issuperset(group) else "No" for name, group in groups.items()}
+    return {fitted.regressors[0].name: cell, **marks}
 
 
 def _fit(fits: Sequence[Regression], *blanks: str) -> dict[str, list[str]]:
@@ -140,10 +135,10 @@ def _fit(fits: Sequence[Regression], *blanks: str) -> dict[str, list[str]]:
 def ladder(result: Ladder, style: TableStyle) -> Table:
     groups: dict[str, list[str]] = {}
     for step, names in result.steps.items():
-        is_unnamed = step.startswith("+ ") or step == "base controls"
-        groups |= (
-            {name: [name] for name in names} if is_unnamed else {step: [*names]} if names else {}
-        )
+        if step.startswith("+ ") or step == "base controls":  # the user gave it no name
+            groups |= {name: [name] for name in names}
+        elif names:
+            groups[step] = list(names)
     fits = list(result.regressions.values())
     columns = {f"({i})": _column(fitted, groups) for i, fitted in enumerate(fits, 1)}
     note = f"The outcome is {style.label(result.outcome)}. {style.errors(result.sample)}"
@@ -190,14 +185,17 @@ def estimate(result: Estimate, style: TableStyle) -> Table:
     status = "The headings hold if the DAG is right."
     if result.verdict == "contradicted" or result.contradicted_sign:
         status = "The headings come from the DAG, which these estimates contradict."
-    tested = _of_ratios(result, style)
-    tested += "" if result.base is None else f" The base level is {style.label(result.base)}."
-    note = (
-        f"The outcome is {style.label(fits[0].outcome.name)}, and the number is the "
-        f"{result.measure}{' among the treated' * result.study.on_treated} from "
-        f"{estimator(result.method, groups)}. {status} {style.errors(result.sample)}{tested}"
-    )
-    return style.build(columns, {"Observations": [f"{result.n:,}"] * len(columns)}, note)
+    measure = f"{result.measure} among the treated" if result.study.on_treated else result.measure
+    notes = [
+        f"The outcome is {style.label(fits[0].outcome.name)}, and the number is the {measure} from "
+        f"{estimator(result.method, groups)}.",
+        status,
+        style.errors(result.sample),
+        *_of_ratios(result, style),
+    ]
+    if result.base is not None:
+        notes.append(f"The base level is {style.label(result.base)}.")
+    return style.build(columns, {"Observations": [f"{result.n:,}"] * len(columns)}, " ".join(notes))
 
 
 def combined(result: Combined, style: TableStyle) -> Table:
@@ -209,13 +207,15 @@ def combined(result: Combined, style: TableStyle) -> Table:
         for target, piece in result.pieces.items()
         if piece.controls
     ]
-    notes = [f"The first row is {formula(result)}.", f"{'; '.join(held)}." * bool(held)]
+    notes = [f"The first row is {formula(result)}."]
+    if held:
+        notes.append(f"{'; '.join(held)}.")
     if result.interval:
-        level = f"{100 * (1 - result.alpha):g}%"
+        level = confidence(result.alpha)
         notes.append(f"With {level} confidence, the effect is {span(*result.interval)}.")
     notes += ["The heading holds if the DAG is right.", style.errors(result.sample)]
     heading, footer = _heading(result.verdict), {"Observations": [f"{result.n:,}"]}
-    return style.build({heading: cells}, footer, " ".join(filter(None, notes)))
+    return style.build({heading: cells}, footer, " ".join(notes))
 
 
 def effects(result: Effects, style: TableStyle) -> Table:
@@ -232,8 +232,8 @@ def effects(result: Effects, style: TableStyle) -> Table:
         notes.append("Each column is a treatment, with the others held fixed.")
     if result.p_value is not None:
         notes.append(f"The test of equality has a p-value of {p_value(result.p_value)}.")
-    notes += ["The rows' names hold if the DAG is right."]
-    notes.append(style.errors(result.sample) + _of_ratios(first, style))
+    notes.append("The rows' names hold if the DAG is right.")
+    notes += [style.errors(result.sample), *_of_ratios(first, style)]
     sizes = [f"{part.n:,}" for part in parts.values()]
     return style.build(columns, {"Observations": sizes}, " ".join(notes))
 
@@ -248,12 +248,15 @@ def _cell_of(fit: AdjustedFit) -> _Cell:
     return _Cell(fit.estimate, fit.se, fit.point.p_value, fit.point.is_widened, interval)
 
 
-def _of_ratios(result: Estimate, style: TableStyle) -> str:
+def _of_ratios(result: Estimate, style: TableStyle) -> list[str]:
     if result.scale == "difference":
-        return ""
-    note = f" In brackets: {100 * (1 - result.alpha):g}% confidence intervals."
-    note += " Odds ratios are conditional on the controls." * (result.scale == "odds")
-    return note + " Stars test a ratio of 1." * style.stars
+        return []
+    notes = [f"In brackets: {confidence(result.alpha)} confidence intervals."]
+    if result.scale == "odds":
+        notes.append("Odds ratios are conditional on the controls.")
+    if style.stars:
+        notes.append("Stars test a ratio of 1.")
+    return notes
 
 
 def _heading(verdict: str) -> str:
@@ -266,8 +269,8 @@ def _effect(target: Target, style: TableStyle) -> str:
     def labelled(nodes: Nodes) -> Nodes:
         return nodes if nodes == "mediators" else frozenset(map(style.label, nodes))
 
-    ends = map(style.label, (target.treatment, target.outcome))
-    text = str(Target(next(ends), next(ends), labelled(target.held), labelled(target.through)))
+    x, y = style.label(target.treatment), style.label(target.outcome)
+    text = str(Target(x, y, labelled(target.held), labelled(target.through)))
     return capital(text.removeprefix("the "))
 
 
@@ -306,8 +309,7 @@ def balance(result: Balance, style: TableStyle) -> Table:
 
 def bounds(result: IdentifiedSet, style: TableStyle) -> Table:
     """It leaves out what the printed result does not give as an answer either."""
-    confidence, rows = f"{100 * (1 - result.alpha):g}% confidence interval", {}
-    target = result.question.target
+    target, rows = result.question.target, {}
     note = (
         f"{_effect(target, style)}, in every linear model that agrees with the DAG, "
         "its stated sizes and the data."
@@ -317,14 +319,16 @@ def bounds(result: IdentifiedSet, style: TableStyle) -> Table:
     if result.contradicted:
         raise DagovbError("The data contradict the DAG, so there are no bounds to put in a table.")
     if result.weakly_identified or result.is_boundary_solution:
-        cause = (
-            "weakly identified" if result.weakly_identified else "pressed against a stated limit"
-        )
-        cause = "from a fit that leaves some node no noise" if result.exhausted else cause
+        if result.exhausted:
+            cause = "from a fit that leaves some node no noise"
+        elif result.weakly_identified:
+            cause = "weakly identified"
+        else:
+            cause = "pressed against a stated limit"
         note += f" Only the interval is given, because the effect is {cause}."
     else:
         rows["Effect"] = result.lower, result.upper
-    rows[confidence] = result.interval
+    rows[f"{confidence(result.alpha)} confidence interval"] = result.interval
     if result.study.background:
         note += f" Held fixed: {listing(map(style.label, result.study.background))}."
     columns = {
@@ -342,22 +346,21 @@ def routes(result: Bounds, style: TableStyle) -> Table:
         return bounds(result.whole_dag, style)
     if not (kept := [route for route in result.routes if not route.rejected]):
         raise DagovbError("There is no route to put in a table. Print the result to see why.")
-    level = f"{100 * (1 - result.alpha):g}%"
+    level = confidence(result.alpha)
     columns: dict[str, dict[str, _Cell | str]] = {
         side: {} for side in ("Lower", "Upper", f"{level} from", f"{level} to")
     }
     for route in kept:
-        row = capital(
-            route_name(replace(route, via=tuple(map(style.label, route.via)))).removeprefix("the ")
-        )
+        labelled = replace(route, via=tuple(map(style.label, route.via)))
+        row = capital(route_name(labelled).removeprefix("the "))
         ends = (route.lower, route.upper) if route.has_estimate else (math.nan, math.nan)
         for column, value in zip(columns.values(), (*ends, *route.interval), strict=True):
             column[row] = _Cell(value)
     target = result.question.target
+    allowance = "" if result.is_binary else ", and allow for weak links"
     notes = [
         f"{_effect(target, style)}{result.question.qualifiers}{as_measure(result)}, by each route "
-        "that the DAG offers. The intervals use "
-        f"{kind_of_errors(result.sample)}{', and allow for weak links' * (not result.is_binary)}."
+        f"that the DAG offers. The intervals use {kind_of_errors(result.sample)}{allowance}."
     ]
     if result.clashing:
         notes.append("The routes contradict each other.")
@@ -406,7 +409,7 @@ def two_stage(result: TwoStage, style: TableStyle) -> Table:
             f"The test of overidentification has a p-value of {p_value(result.overidentification)}."
         )
     if result.interval:
-        level = f"{100 * (1 - result.alpha):g}%"
+        level = confidence(result.alpha)
         notes.append(f"Anderson–Rubin {level} confidence set: {confidence_set(result, 3)}.")
     if style.stars:
         notes.append("The stars of the 2SLS estimate come from the Anderson–Rubin test.")

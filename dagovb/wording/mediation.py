@@ -10,7 +10,7 @@ from dagovb.render.phrases import listing, number
 from dagovb.wording import direction, estimates
 from dagovb.wording.assumptions import assumed_effects
 from dagovb.wording.path_text import cause, listed
-from dagovb.wording.regression_notes import error_cell, sample_notes
+from dagovb.wording.regression_notes import error_cell, notes_on_fits
 
 if TYPE_CHECKING:
     from dagovb.bias.prediction import Prediction
@@ -46,20 +46,23 @@ def paragraph(bias: IndirectPrediction) -> str:
 
 def _product(bias: IndirectPrediction) -> str:
     x, y, mediators = bias.question.treatment, bias.question.outcome, bias.mediation.mediators
-    each = "each mediator" if mediators[1:] else mediators[0]
+    if mediators[1:]:
+        each, summed, verb = "each mediator", ", summed", "join"
+    else:
+        each, summed, verb = mediators[0], "", "joins"
     return (
-        f"That is the slope of {each} on {x}, times the slope of {y} on {each}"
-        f"{', summed' * bool(mediators[1:])}. It equals the fall in the coefficient on {x} when "
-        f"{listing(mediators)} {'join' if mediators[1:] else 'joins'} the controls."
+        f"That is the slope of {each} on {x}, times the slope of {y} on {each}{summed}. It equals "
+        f"the fall in the coefficient on {x} when {listing(mediators)} {verb} the controls."
     )
 
 
 def _reasons(bias: IndirectPrediction) -> list[Block]:
     blocks: list[Block] = []
-    for part in bias.causes[:_MOST_CAUSES] if not (bias.valid or bias.withheld) else ():
+    causes = () if bias.valid or bias.withheld else bias.causes
+    for part in causes[:_MOST_CAUSES]:
         lines = listed(part.paths, part.all_paths_shown, 3)
         blocks += [f"The estimate of {_effect(part)} {_way(part)}:", Bullets(lines)]
-    if blocks and (rest := bias.causes[_MOST_CAUSES:]):
+    if rest := causes[_MOST_CAUSES:]:
         blocks.append(f"Also biased: {listing(map(_effect, rest), most=3)}.")
     if not bias.valid and not bias.mediation.legs_cover_it:
         hidden = listing(bias.mediation.passed.difference(bias.mediation.mediators))
@@ -110,11 +113,10 @@ def combined(result: Combined, *, brief: bool = False) -> list[Block]:
         blocks.append(f"No biasing path is open in any of them. {bias.claim.reason or ''}".strip())
     if result.interval:
         blocks.append("The interval allows for the skew of a product.")
-    if brief:
-        return list(filter(None, blocks))
-    fits = [piece.regressions[0] for piece in pieces.values()]
-    notes = sample_notes(result.sample, [fit.regression for fit in fits], [f.point for f in fits])
-    return list(filter(None, [*blocks, estimates.assumptions(result), *notes]))
+    if not brief:
+        fits = [piece.regressions[0] for piece in pieces.values()]
+        blocks += [estimates.assumptions(result), *notes_on_fits(result.sample, fits)]
+    return list(filter(None, blocks))
 
 
 def letters_of(result: Combined) -> dict[Target, str]:

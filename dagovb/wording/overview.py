@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, cast
 
 from dagovb.bias.bracket import Bracket
 from dagovb.reasoning.validity import Check
-from dagovb.render.blocks import Answer, Block, Bullets, Heading
+from dagovb.render.blocks import Answer, Block, Bullets, Heading, unstressed
 from dagovb.render.phrases import MOST_NAMES, capital, given, listing
 from dagovb.wording import controls, direction, estimates, mediation, node_roles, simulations
 from dagovb.wording.assumptions import assumption
@@ -31,13 +31,11 @@ def analysis(result: Analysis) -> list[Block]:
     blocks = [*_lead(result, most_paths=3), *node_roles.notes(result.roles, brief=True)]
     if result.estimate is not None:
         return [*blocks, *([] if result.threats else _tests(result)[:1])]
-    tried = result.verification
-    simulation = (
-        []
-        if tried is None or not (result.named or result.recommended or result.check.obstacle)
-        else [simulations.brief(tried)]
-    )
-    return [*blocks, *simulation, *_small_print(result)]
+    if result.verification is not None and (
+        result.named or result.recommended or result.check.obstacle
+    ):
+        blocks.append(simulations.brief(result.verification))
+    return [*blocks, *_small_print(result)]
 
 
 def evidence(result: Analysis) -> list[Block]:
@@ -47,7 +45,6 @@ def evidence(result: Analysis) -> list[Block]:
 
 def in_full(result: Analysis) -> list[Block]:
     """The answer comes first, as one block."""
-    tried = result.simulation
     ways_out = [way for way in (result.instruments, result.front_door) if way]
     return [
         *_lead(result, most_paths=8),
@@ -58,10 +55,7 @@ def in_full(result: Analysis) -> list[Block]:
         ),
         *_section("What the controls rest on", _rests_on(result)),
         *_section("Roles", _roles(result)),
-        *_section(
-            "Simulation, with made-up numbers",
-            [] if tried is None else [tried] if isinstance(tried, str) else tried.explain(),
-        ),
+        *_section("Simulation, with made-up numbers", _simulation(result)),
         *_section("In a paragraph", [_paragraph(result)]),
     ]
 
@@ -78,7 +72,7 @@ def _lead(result: Analysis, most_paths: int) -> list[Block]:
     else:
         blocks = _with_valid_set(result, most_paths)
     first, *rest = filter(None, blocks)
-    return [first, *(block.text if isinstance(block, Answer) else block for block in rest)]
+    return [first, *unstressed(rest)]
 
 
 def _from_data(result: Analysis, most_paths: int) -> list[Block]:
@@ -89,7 +83,8 @@ def _from_data(result: Analysis, most_paths: int) -> list[Block]:
         regression = _estimate(result.estimate, most_paths, brief=False)
         return [*objection, *regression, *_ways_out(result), refusal]
     regression = _estimate(result.estimate, most_paths, brief=True)
-    objection += ["Mending it can change the routes above too."] * bool(objection)
+    if objection:
+        objection.append("Mending it can change the routes above too.")
     return [*bounds.explain(), Heading("By regression alone"), *objection, *regression]
 
 
@@ -141,7 +136,7 @@ def _with_valid_set(result: Analysis, most_paths: int) -> list[Block]:
     else:
         blocks += [
             "With no controls, these paths would bias the estimate:",
-            _open_paths(result, most_paths),
+            _open_paths(result.check, most_paths),
         ]
     is_said = result.has_signs and chosen and result.bias and result.bias.withheld == "selection"
     reason = result.recommended_bias.claim.reason
@@ -170,14 +165,13 @@ def _without_valid_set(result: Analysis, most_paths: int) -> list[Block]:
     return [answer, *regression, *_leave_alone(result), *_ways_out(result)]
 
 
-def _open_paths(result: Analysis, most: int) -> Bullets:
-    paths = result.check.open_paths
-    more = (
-        ["There are more."]
-        if paths[most:]
-        else ["There may be more."] * (not result.check.all_paths_shown)
-    )
-    return Bullets([*map(str, paths[:most]), *more])
+def _open_paths(check: Check, most: int) -> Bullets:
+    lines = [str(path) for path in check.open_paths[:most]]
+    if check.open_paths[most:]:
+        lines.append("There are more.")
+    elif not check.all_paths_shown:
+        lines.append("There may be more.")
+    return Bullets(lines)
 
 
 def _leave_alone(result: Analysis) -> list[Block]:
@@ -218,12 +212,10 @@ def _adds_to(bounds: Bracket, result: Analysis) -> bool:
 def _small_print(result: Analysis) -> list[Block]:
     if result.has_signs:
         return [assumption(result.question)]
-    hint = (
-        ""
-        if result.prediction.valid
-        else " Signs on the edges, or data, would add the direction of the bias."
-    )
-    return [f"This assumes that the DAG is right.{hint}"]
+    sentence = "This assumes that the DAG is right."
+    if not result.prediction.valid:
+        sentence += " Signs on the edges, or data, would add the direction of the bias."
+    return [sentence]
 
 
 def _section(title: str, blocks: list[Block]) -> list[Block]:
@@ -250,6 +242,14 @@ def _roles(result: Analysis) -> list[Block]:
     return blocks
 
 
+def _simulation(result: Analysis) -> list[Block]:
+    if result.simulation is None:
+        return []
+    return (
+        [result.simulation] if isinstance(result.simulation, str) else result.simulation.explain()
+    )
+
+
 def _tests(result: Analysis) -> list[Block]:
     if isinstance(result.tests, str):
         return [f"The DAG could not be tested against the data. {result.tests}"]
@@ -258,10 +258,10 @@ def _tests(result: Analysis) -> list[Block]:
     answer, *rest = result.tests.explain()
     if result.contradicted and not result.tests.contradicted:
         where = "the estimate" if result.threats else "the routes"
-        among = ", unless the nodes that have no parents must be independent" * bool(
-            result.tests.rejected
-        )
-        answer = f"No single claim is rejected{among}. The fault shows only in {where}."
+        answer = "No single claim is rejected"
+        if result.tests.rejected:
+            answer += ", unless the nodes that have no parents must be independent"
+        answer += f". The fault shows only in {where}."
     return [answer, *rest]
 
 

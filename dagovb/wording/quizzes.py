@@ -5,11 +5,11 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from dagovb.bias.predict import predict_bias
-from dagovb.render.blocks import Answer, Block, Bullets, Heading
+from dagovb.render.blocks import Answer, Block, Bullets, Heading, unstressed
 from dagovb.render.phrases import MOST_NAMES, capital, given, listing
 from dagovb.teaching.problem_set import Calculation, ProblemSet
 from dagovb.teaching.quiz import Marking, Quiz
-from dagovb.wording.simulations import CLAIMS, reason, verification
+from dagovb.wording.simulations import CLAIMS
 
 if TYPE_CHECKING:
     from dagovb.graph.dag import DAG
@@ -67,11 +67,8 @@ def sheet_and_key(found: ProblemSet) -> tuple[list[Block], list[Block]]:
             asked, answer = _calculation(item)
         else:
             asked = [f"{_regression(item)} {_QUESTION}"] if own else problem(item)
-            answer = reason(predict_bias(item.dag, item.controls))
-        sheet += [
-            Heading(f"Problem {place}"),
-            *(b.text if isinstance(b, Answer) else b for b in asked),
-        ]
+            answer = unstressed(predict_bias(item.dag, item.controls).explain())
+        sheet += [Heading(f"Problem {place}"), *unstressed(asked)]
         key += [Answer(f"{place}. {answer[0]}"), *answer[1:]]
     return sheet, key
 
@@ -95,7 +92,5 @@ def _calculation(item: Calculation) -> tuple[list[Block], list[Block]]:
 
 
 def marking(mark: Marking) -> list[Block]:
-    answer, *table = verification(mark.verification)
-    assert isinstance(answer, Answer)
     verdict = "Correct." if mark.correct else f"Not correct: you guessed {CLAIMS[mark.guess]}."
-    return [Answer(verdict), *reason(mark.prediction), answer.text, *table]
+    return [Answer(verdict), *unstressed(mark.prediction.explain() + mark.verification.explain())]

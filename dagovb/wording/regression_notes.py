@@ -7,9 +7,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from dagovb.render.blocks import Table
-from dagovb.render.phrases import count, listing, number
+from dagovb.render.phrases import bare_span, count, listing, number
 
 if TYPE_CHECKING:
+    from dagovb.data.estimate_result import AdjustedFit
     from dagovb.data.ols.regression import Regression
     from dagovb.data.sample.common_sample import Sample
     from dagovb.data.sample.inference import PointEstimate
@@ -30,6 +31,10 @@ def sample_notes(
     return [" ".join(sentences) for sentences in (basics, notes) if sentences]
 
 
+def notes_on_fits(sample: Sample, fits: Sequence[AdjustedFit]) -> list[str]:
+    return sample_notes(sample, [fit.regression for fit in fits], [fit.point for fit in fits])
+
+
 def dropout_note(study: Study) -> list[str]:
     if (dropout := study.dropout) is None:
         return []
@@ -40,12 +45,15 @@ def dropout_note(study: Study) -> list[str]:
             "is recorded for everyone does not explain who is selected."
         ]
     everyone = dropout.everyone
-    causes = f"{listing(dropout.recorded)}{' and the background' * bool(study.background)}"
-    form = ", with curves and products, since the rows reject straight lines" * dropout.is_curved
+    causes = listing(dropout.recorded)
+    if study.background:
+        causes += " and the background"
+    if dropout.is_curved:
+        causes += ", with curves and products, since the rows reject straight lines"
     notes = [
         f"The {stay} rows selected on {nodes} are weighted to stand for all "
         f"{everyone.n + everyone.dropped - everyone.zero_weights:,}. That takes the chance of "
-        f"selection to be logistic in {causes}{form}."
+        f"selection to be logistic in {causes}."
     ]
     if everyone.missing:
         notes.append(
@@ -153,6 +161,10 @@ def with_error(value: float, se: float) -> str:
 
 def error_cell(se: float) -> str:
     return "(none)" if math.isnan(se) else f"({number(se)})"
+
+
+def interval_cell(low: float, high: float) -> str:
+    return "none" if math.isnan(low) else bare_span(low, high)
 
 
 def p_value(p: float) -> str:

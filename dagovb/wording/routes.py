@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from dagovb.data.structural.whole_units import unrelated_to_controls
 from dagovb.reasoning.target import on_paths
 from dagovb.render.blocks import Answer, Block, Bullets, Table
-from dagovb.render.phrases import capital, given, listing, number, span
+from dagovb.render.phrases import capital, confidence, given, listing, number, span
 from dagovb.wording import bias_analysis, identified_sets
 from dagovb.wording.assumptions import assumption, conditional_odds
 from dagovb.wording.regression_notes import sample_notes
@@ -27,12 +27,12 @@ def bounds(result: Bounds) -> list[Block]:
     first, *rest = _findings(result)
     blocks: list[Block] = [Answer(first), *rest]
     if len(result.routes) > 1 or (result.routes and not result.route):
-        header = ["route", "effect", f"{_level(result)} interval"]
+        header = ["route", "effect", f"{confidence(result.alpha)} interval"]
         blocks.append(Table(header, [[name(r), *_cells(r)] for r in result.routes]))
     if reasons := _reasons(result):
         blocks += [f"What {'each' if result.routes[1:] else 'this'} rests on:", Bullets(reasons)]
-    notes = [_wanted(result.wanted, result) if result.wanted else "", _assumptions(result)]
-    notes.insert(0, bias_analysis.yardstick(result.unadjusted))
+    wanted = _wanted(result.wanted, result) if result.wanted else ""
+    notes = [bias_analysis.yardstick(result.unadjusted), wanted, _assumptions(result)]
     return [*blocks, *filter(None, notes), *sample_notes(result.sample)]
 
 
@@ -54,13 +54,9 @@ def paragraph(result: Bounds) -> str:
 
 
 def _alone(route: Route, result: Bounds) -> str:
-    interval = f"with {_level(result)} confidence it is {_span(route, *route.interval)}"
-    estimate = (
-        f"the effect is {_estimate(route)}, and "
-        if route.has_estimate
-        else "the effect has no estimate, and "
-    )
-    return f"By {name(route)}, {estimate}{interval}."
+    interval = f"with {confidence(result.alpha)} confidence it is {_span(route, *route.interval)}"
+    estimate = f"is {_estimate(route)}" if route.has_estimate else "has no estimate"
+    return f"By {name(route)}, the effect {estimate}, and {interval}."
 
 
 def subject(result: Bounds) -> str:
@@ -69,21 +65,19 @@ def subject(result: Bounds) -> str:
 
 def as_measure(result: Bounds) -> str:
     """A difference goes without saying, unless it is of risks. The question names odds itself."""
-    question = result.question
-    is_risk = question.dag.binary >= {question.treatment, question.outcome}
+    is_risk = result.question.has_binary_ends
     if result.scale == "ratio":
         return " as a risk ratio" if is_risk else " as a ratio of means"
-    return " as a risk difference" * (is_risk and result.scale == "difference" and result.is_binary)
+    if result.scale == "difference" and is_risk and result.is_binary:
+        return " as a risk difference"
+    return ""
 
 
 def route(found: Route) -> list[Block]:
+    if found.rejected:
+        return [f"By {name(found)}: rejected, since {found.rejected}."]
     effect, interval = _cells(found)
-    numbers = (
-        f"rejected, since {found.rejected}"
-        if found.rejected
-        else f"{effect} (interval: {interval})"
-    )
-    return [f"By {name(found)}: {numbers}."]
+    return [f"By {name(found)}: {effect} (interval: {interval})."]
 
 
 def name(route: Route) -> str:
@@ -92,7 +86,7 @@ def name(route: Route) -> str:
         "controls": "the controls",
         "benchmark": f"a confounder up to {route.multiple or 1:g}× {nodes}",
         "sizes": _statements(route),
-        "instrument": f"the instrument{'s' * several} {nodes}",
+        "instrument": f"the {'instruments' if several else 'instrument'} {nodes}",
         "proxies": f"the proxy {''.join(route.via[:1])}, with {listing(route.via[1:], most=3)}",
         "front door": f"the front door {nodes}",
         "whole DAG": "the whole DAG",
@@ -102,8 +96,8 @@ def name(route: Route) -> str:
 
 def _statements(route: Route) -> str:
     if found := route.biases:
-        kinds = ["odds ratios"] * bool(found.confounder) + ["error rates"] * bool(found.rates)
-        return f"the stated {listing(kinds)}"
+        kinds = {"odds ratios": found.confounder, "error rates": found.rates}
+        return f"the stated {listing(kind for kind, stated in kinds.items() if stated)}"
     return "the stated sizes" if route.fit and _has_sizes(route) else "the hidden causes' signs"
 
 
@@ -115,16 +109,13 @@ def _has_sizes(route: Route) -> bool:
 
 def _findings(result: Bounds) -> list[str]:
     effect, leader = subject(result), result.route
-    confidence = (
-        f"With {_level(result)} confidence, the effect is {_span(result, *result.interval)}."
-    )
+    level, interval = confidence(result.alpha), _span(result, *result.interval)
     if result.clashing:
         lower, higher = map(name, result.clashing)
         return [
             f"The routes to {effect} disagree: {lower} can't be reconciled with {higher}, so the "
             "data contradict an assumption of one of them.",
-            f"If any route is right, the {_level(result)} interval is "
-            f"{_span(result, *result.interval)}.",
+            f"If any route is right, the {level} interval is {interval}.",
         ]
     if result.contradicted:
         rejected = listing(name(route) for route in result.routes if route.rejected)
@@ -138,16 +129,14 @@ def _findings(result: Bounds) -> list[str]:
         if not result.question.carriers:
             cause = f", which in the DAG has no causal path and so is {result.null}"
         return [f"The data put no bound on {effect}{cause}."]
-    if result.is_reportable:
-        verb = "is estimated at" if result.is_point else "is"
-        ends = (
-            ((result.lower + result.upper) / 2,) * 2
-            if result.is_point
-            else (result.lower, result.upper)
-        )
-        answer = f"{capital(effect)} {verb} {_span(result, *ends)}. {confidence}"
+    if not result.is_reportable:
+        answer = f"The data give no estimate of {effect}, but they limit it."
+    elif result.is_point:
+        middle = (result.lower + result.upper) / 2
+        answer = f"{capital(effect)} is estimated at {_span(result, middle, middle)}."
     else:
-        answer = f"The data give no estimate of {effect}, but they limit it. {confidence}"
+        answer = f"{capital(effect)} is {_span(result, result.lower, result.upper)}."
+    answer += f" With {level} confidence, the effect is {interval}."
     if result.opposed is not None:
         stated = _SIGNS.get(result.opposed, f"[{result.opposed}]")
         answer += f" That goes against the DAG, which gives the effect as {stated}."
@@ -177,12 +166,9 @@ def _cells(route: Route) -> list[str]:
 def _estimate(route: Route) -> str:
     if not route.has_estimate:
         return "no estimate"
-    is_point = route.fit and route.fit.is_point
-    return (
-        number((route.lower + route.upper) / 2)
-        if is_point
-        else _span(route, route.lower, route.upper)
-    )
+    if route.fit and route.fit.is_point:
+        return number((route.lower + route.upper) / 2)
+    return _span(route, route.lower, route.upper)
 
 
 def _reasons(result: Bounds) -> list[str]:
@@ -200,9 +186,8 @@ def _reasons(result: Bounds) -> list[str]:
 def _rejection(route: Route) -> str:
     start = f"The route by {name(route)} is rejected: {route.rejected}"
     if route.fit is None:
-        return " ".join(
-            [f"{start}.", *(bias_analysis.ruled_out(route.biases) if route.biases else ())]
-        )
+        rates = bias_analysis.ruled_out(route.biases) if route.biases else []
+        return " ".join([f"{start}.", *rates])
     limits = listing(map(identified_sets.limit, route.fit.pressed))
     fault = f" They go against the statement that {limits}." if limits else ""
     return f"{start} ({identified_sets.fit_test(route.fit.test)}).{fault}"
@@ -218,8 +203,8 @@ def _rests_on(route: Route, result: Bounds) -> str:
     match route.kind:
         case "controls" if route.pieces > 1:
             return (
-                f"This combines {route.pieces} regressions. Nothing unmeasured "
-                "may confound any of them, and no causal path may be missing."
+                f"This combines {route.pieces} regressions. Nothing unmeasured may confound any of "
+                "them, and no causal path may be missing."
             )
         case "controls":
             return (
@@ -329,13 +314,10 @@ def _assumptions(result: Bounds) -> str:
         odds = conditional_odds(result.question, [*controls, *result.study.background])
         form = " ".join([*odds, assumption(result.question)])
         return identified_sets.study_notes(result.study, result.sample, form)
-    is_standardised = result.sample.published and result.study.has_unit_variances
-    units = " The table's variances are 1, so effects are in standard deviations."
-    return identified_sets.study_notes(result.study, result.sample) + units * bool(is_standardised)
-
-
-def _level(result: Bounds) -> str:
-    return f"{100 * (1 - result.alpha):g}%"
+    notes = identified_sets.study_notes(result.study, result.sample)
+    if result.sample.published and result.study.has_unit_variances:
+        notes += " The table's variances are 1, so effects are in standard deviations."
+    return notes
 
 
 def _span(owner: Bounds | Route, low: float, high: float) -> str:

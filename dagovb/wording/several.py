@@ -5,10 +5,15 @@ from __future__ import annotations
 import math
 from typing import TYPE_CHECKING
 
-from dagovb.render.blocks import Answer, Block, Heading, Table
-from dagovb.render.phrases import capital, listing, number, span
+from dagovb.render.blocks import Answer, Block, Heading, Table, unstressed
+from dagovb.render.phrases import capital, confidence, listing, number
 from dagovb.wording import estimates
-from dagovb.wording.regression_notes import error_cell, p_value, sample_notes
+from dagovb.wording.regression_notes import (
+    error_cell,
+    interval_cell,
+    notes_on_fits,
+    p_value,
+)
 
 if TYPE_CHECKING:
     from dagovb.data.effects import EffectRow, Effects
@@ -21,17 +26,15 @@ def joint(result: Joint) -> list[Block]:
 
 
 def _sections(result: Joint) -> list[Block]:
-    return [
-        block.text if isinstance(block, Answer) else block
-        for treatment, part in result.items()
-        for block in (Heading(treatment), *part.explain())
-    ]
+    return unstressed(
+        block for name, part in result.items() for block in (Heading(name), *part.explain())
+    )
 
 
 def effects(result: Effects) -> list[Block]:
     first = result.first
     header = [result.moderator or "treatment", "verdict", first.measure, "(SE)"]
-    header += [f"{100 * (1 - first.alpha):g}% interval", "rows"]
+    header += [f"{confidence(first.alpha)} interval", "rows"]
     table = Table(header, [_cells(result, row) for row in result.rows], text_columns=2)
     if result.moderator is None:
         return [
@@ -50,8 +53,7 @@ def effects(result: Effects) -> list[Block]:
                     f"Where {result.moderator} is {level_name(result, level)}: {reason.why}"
                 )
     fits = [part.regressions[0] for part in result.values()]
-    notes = sample_notes(result.sample, [fit.regression for fit in fits], [f.point for f in fits])
-    return [*blocks, estimates.assumptions(first), *notes]
+    return [*blocks, estimates.assumptions(first), *notes_on_fits(result.sample, fits)]
 
 
 def title(result: Effects) -> str:
@@ -64,9 +66,8 @@ def title(result: Effects) -> str:
 def level_name(result: Effects, level: object) -> str:
     if not (result.is_continuous and isinstance(level, float)):
         return f"{level:g}" if isinstance(level, float) else str(level)
-    return (
-        f"{number(level)} ({['mean − SD', 'mean', 'mean + SD'][list(result.parts).index(level)]})"
-    )
+    places = dict(zip(result.parts, ("mean − SD", "mean", "mean + SD"), strict=True))
+    return f"{number(level)} ({places[level]})"
 
 
 def _moderation(result: Effects) -> str:
@@ -95,6 +96,6 @@ def _how_fitted(result: Effects) -> str:
 
 
 def _cells(result: Effects, row: EffectRow) -> list[str]:
-    interval = "none" if math.isnan(row.low) else span(row.low, row.high).removeprefix("from ")
+    interval = interval_cell(row.low, row.high)
     numbers = ["", ""] if math.isnan(row.estimate) else [number(row.estimate), error_cell(row.se)]
     return [level_name(result, row.level), row.verdict, *numbers, interval, f"{row.n:,}"]

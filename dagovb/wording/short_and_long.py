@@ -34,6 +34,7 @@ _APPROXIMATE = (
     "With these binary variables, least squares can miss the total effect even with valid "
     "controls. estimate says why."
 )
+_NO_BIAS = "There is no bias: short equals long."
 _PREDICTED_MOVE = {"+": "up", "-": "down", "0": "no change", "ambiguous": "either way"}
 _PREDICTED_GAP = {
     "+": "The DAG predicts that the short coefficient is below the long one.",
@@ -134,8 +135,8 @@ def _joint_test(result: Decomposition) -> str:
     if test is None:
         return (
             f"There is no test that {subject} is 0. A robust test needs at least three clusters "
-            "and more than there are omitted columns, "
-            "few groups of one row or cluster, and at most a few hundred columns."
+            "and more than there are omitted columns, few groups of one row or cluster, and at "
+            "most a few hundred columns."
         )
     p = p_value(test.p_value)
     return (
@@ -164,7 +165,7 @@ def formula(result: OvbFormula) -> list[Block]:
     bias = (
         f"The bias, short − long, is {number(result.bias, signed=True)}: {direction}."
         if result.bias
-        else "There is no bias: short equals long."
+        else _NO_BIAS
     )
     right = f"{number(result.long)} + {_product(result.pi, result.gamma)}"
     if result.discrepancy:
@@ -192,15 +193,9 @@ def product(result: OvbProduct) -> list[Block]:
         factors = (v if isinstance(v, str) else number(v) for v in (result.pi, result.gamma))
         size, terms = "", "({}) × ({})".format(*factors).replace("(-)", "(−)")
     else:
-        size, terms = (
-            f"{number(result.bias, signed=True)}: ",
-            _product(float(result.pi), float(result.gamma)),
-        )
-    answer = (
-        f"The bias, short − long, is {size}{way}."
-        if way
-        else "There is no bias: short equals long."
-    )
+        size = f"{number(result.bias, signed=True)}: "
+        terms = _product(float(result.pi), float(result.gamma))
+    answer = f"The bias, short − long, is {size}{way}." if way else _NO_BIAS
     return [Answer(answer), f"short − long = π × γ = {terms}."]
 
 

@@ -6,13 +6,12 @@ import math
 from typing import TYPE_CHECKING
 
 from dagovb.reasoning.binary_rules import effect_among_the_selected
-from dagovb.render.blocks import Answer, Block, Table
+from dagovb.render.blocks import Answer, Block, Table, unstressed
 from dagovb.render.phrases import count, number
 from dagovb.simulation.trial import ERROR_RATE, Trial
 from dagovb.wording import direction
 
 if TYPE_CHECKING:
-    from dagovb.bias.prediction import Prediction
     from dagovb.simulation.verification import Verification
 
 _SIGNS = {"+": "upward", "-": "downward", "0": "none", "?": "unclear"}
@@ -48,18 +47,8 @@ def verification(result: Verification) -> list[Block]:
     if result.trials[0].model is not result.prediction.question.dag:
         method = f"Each model has numbers that fit {_statements(result)}. {method}"
     is_wrong = result.expect not in (None, result.prediction.direction) and not result
-    why = reason(result.prediction) if is_wrong else []
-    return [Answer(_answer(result)), *why, Table(header, rows), method, *_notes(result)]
-
-
-def reason(bias: Prediction) -> list[Block]:
-    """The prediction in its own words, to follow another answer."""
-    return [block.text if isinstance(block, Answer) else block for block in bias.explain()]
-
-
-def brief(result: Verification) -> str:
-    """The answer alone, for a screen on which its numbers could be taken for results."""
-    return _answer(result)
+    why = unstressed(result.prediction.explain()) if is_wrong else []
+    return [Answer(brief(result)), *why, Table(header, rows), method, *_notes(result)]
 
 
 def _statements(result: Verification) -> str:
@@ -69,46 +58,56 @@ def _statements(result: Verification) -> str:
     return "your signs, but not your sizes" if result.tries_witnesses else "your signs and sizes"
 
 
-def _answer(result: Verification) -> str:
+def brief(result: Verification) -> str:
+    """The answer alone, for a screen on which its numbers could be taken for results."""
     prediction = result.prediction
-    if result.expect:
-        claim = f"your expectation of {CLAIMS[result.expect]}"
-    elif prediction.value:
-        claim = f"the exact bias of {number(prediction.value, signed=True)}"
-    elif result.among_selected:
-        claim = f"the prediction of no bias for {effect_among_the_selected(prediction.question)}"
-    elif (
-        prediction.toward_zero
-        and not prediction.is_linear
-        and "?" not in result.expected
-        and not prediction.bound
-    ):
-        claim = "the prediction of a bias toward the null"
-    elif "?" in result.expected:
+    if (claim := _claim(result)) is None:
         return "Inconclusive: no direction is predicted, so there is nothing to test."
-    elif len(set(result.expected)) > 1:
-        claim = "the prediction that the bias can go either way"
-    else:
-        claim = f"the prediction of {CLAIMS[result.expected[0]]}"
     if result.range and any(0 < abs(end) < math.inf for end in result.range):
-        low, high = (number(end, 3, signed=True) for end in result.range)
-        if not math.isfinite(sum(result.range)):
-            claim += f", at least {low}" if result.range[1] == math.inf else f", at most {high}"
-        else:
-            claim += f" of {low}" if low == high else f", from {low} to {high}"
+        claim += _limits(*result.range)
     if (
         result.takes_default_noise
         and prediction.direction != prediction.direction_with_default_noise
     ):
         claim += ", where each unstated noise_sd is 1"
-    is_weighted = prediction.method != "ols" and prediction.controls
-    fits = f"{prediction.method.upper()} estimates" if is_weighted else "regressions"
-    fits = "logistic regressions" if prediction.question.is_odds else fits
+    if prediction.question.is_odds:
+        fits = "logistic regressions"
+    elif prediction.method != "ols" and prediction.controls:
+        fits = f"{prediction.method.upper()} estimates"
+    else:
+        fits = "regressions"
     return {
         "confirmed": f"Confirmed: {fits} on simulated data agree with {claim}.",
         "contradicted": f"Contradicted: {fits} on simulated data go against {claim}.",
         "inconclusive": f"Inconclusive: the simulation has too little power to test {claim}.",
     }[result.status]
+
+
+def _claim(result: Verification) -> str | None:
+    """What is put to the test, if anything."""
+    prediction = result.prediction
+    if result.expect:
+        return f"your expectation of {CLAIMS[result.expect]}"
+    if prediction.value:
+        return f"the exact bias of {number(prediction.value, signed=True)}"
+    if result.among_selected:
+        return f"the prediction of no bias for {effect_among_the_selected(prediction.question)}"
+    if "?" in result.expected:
+        return None
+    if prediction.toward_zero and not (prediction.is_linear or prediction.bound):
+        return "the prediction of a bias toward the null"
+    if len(set(result.expected)) > 1:
+        return "the prediction that the bias can go either way"
+    return f"the prediction of {CLAIMS[result.expected[0]]}"
+
+
+def _limits(low: float, high: float) -> str:
+    least, most = number(low, 3, signed=True), number(high, 3, signed=True)
+    if high == math.inf:
+        return f", at least {least}"
+    if low == -math.inf:
+        return f", at most {most}"
+    return f" of {least}" if least == most else f", from {least} to {most}"
 
 
 def model_names(result: Verification) -> list[str]:

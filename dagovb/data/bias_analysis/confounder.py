@@ -41,7 +41,7 @@ class Confounder(NamedTuple):
         sized = sorted({u for u, _, _ in stated.with_odds_ratios} & question.dag.latent)
         if not sized:
             return None
-        if not question.dag.binary >= {x, y} or x in question.vectors:
+        if not question.has_binary_ends or x in question.vectors:
             raise DagovbError(
                 f"The odds ratios of {sized[0]!r} bound a bias only if {x} and {y} each have two "
                 "values. State its sizes with std=, or as signs."
@@ -62,8 +62,7 @@ class Confounder(NamedTuple):
         if not (separated(rest, name, x, given) and separated(rest, name, y, given | {x})):
             raise DagovbError(
                 f"{name!r} is related to {x} or {y} by more than its two arrows into them, so "
-                "their "
-                "odds ratios are not its whole strength. Draw each whole effect as one arrow."
+                "their odds ratios are not its whole strength. Draw each whole effect as one arrow."
             )
         arrows = stated.structure.children[name]
         on_x, on_y = (arrows.get(end, UNSIGNED) for end in (x, y))

@@ -66,9 +66,8 @@ class Corrected:
             return self.regression.times(1 / self.of_outcome.youden)
         without, with_it = self._mean(0, log_factor), self._mean(1, -log_factor)
         if self.scale == "difference":
-            return (with_it - without).times(
-                (outcome.span if outcome.is_binary else 1) / treatment.span
-            )
+            unit = outcome.span if outcome.is_binary else 1
+            return (with_it - without).times(unit / treatment.span)
         if min(without.estimate, with_it.estimate) <= 0:
             raise DagovbError("A risk would be 0 or less.")
         return with_it.log() - without.log()
@@ -106,15 +105,12 @@ class Corrected:
 
     def _rows(self, *, with_outcome: bool) -> tuple[Array, Array, Array]:
         """The treatment, the outcome and the weight. A split row's copies are one sample apart."""
-        sample, variables = (
-            self.regression.sample,
-            (self.regression.regressors[0], self.regression.outcome),
-        )
+        sample = self.regression.sample
+        variables = self.regression.regressors[0], self.regression.outcome
         ends = [1.0 * (as_zero_or_one(v) if v.is_binary else v.values) for v in variables]
         weights = np.ones(sample.n) if sample.row_weights is None else sample.row_weights
-        for end, rates in enumerate(
-            [self.of_treatment, self.of_outcome if with_outcome else EXACT]
-        ):
+        of_outcome = self.of_outcome if with_outcome else EXACT
+        for end, rates in enumerate([self.of_treatment, of_outcome]):
             if rates != EXACT:
                 shares, count = rates.true_share(ends[end]), len(weights)
                 weights = np.concatenate([weights * shares, weights * (1 - shares)])

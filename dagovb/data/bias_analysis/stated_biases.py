@@ -14,7 +14,7 @@ from dagovb.data.bias_analysis.correction import Corrected, Rates
 from dagovb.data.ols.regression import Regression
 from dagovb.data.sample.inference import PointEstimate
 from dagovb.data.structural.what_if import Assumption, Profile
-from dagovb.data.weighting.contrast import as_zero_or_one
+from dagovb.data.weighting.contrast import as_zero_or_one, on_scale
 from dagovb.errors import DagovbError
 from dagovb.graph.node import RATES
 from dagovb.graph.weight import Weight
@@ -95,11 +95,8 @@ class StatedBiases:
         """One odds ratio is let go, its side of 1 aside, while all else that is stated holds."""
         from scipy.optimize import brentq
 
-        names = (
-            [str(name) for name in edge if name not in ("→", "->")]
-            if isinstance(edge, tuple | list)
-            else []
-        )
+        parts = edge if isinstance(edge, tuple | list) else ()
+        names = [str(part) for part in parts if part not in ("→", "->")]
         name = self.confounder.name if self.confounder else None
         if len(names) != 2 or names[0] != name or names[1] not in self._arrows:
             edges = " or ".join(repr((name, end)) for end in self._arrows)
@@ -118,17 +115,14 @@ class StatedBiases:
             return max(low - null, null - high, -1)
 
         ways = [way * _LARGEST_LOG_RATIO for way in ([stated.sign] if stated.sign else [1, -1])]
-        turns = (
-            [0.0]
-            if distance(0) <= 0
-            else [brentq(distance, 0, far) for far in ways if distance(far) < 0]
-        )
+        turns = [0.0]
+        if distance(0) > 0:
+            turns = [brentq(distance, 0, far) for far in ways if distance(far) < 0]
         tipping = min(turns, key=abs, default=None)
         shown = [abs(v) for v in (stated.low, stated.high, tipping or 0, 1) if math.isfinite(v)]
         reach = 1.2 * max(shown)
-        sizes = np.linspace(
-            -reach * (stated.sign <= 0), reach * (stated.sign >= 0), _POINTS_PLOTTED * with_grid
-        )
+        least, most = 0 if stated.sign > 0 else -reach, 0 if stated.sign < 0 else reach
+        sizes = np.linspace(least, most, _POINTS_PLOTTED if with_grid else 0)
         ends = [ends_at(size) for size in sizes.tolist()]
         return Profile(
             (names[0], "→", names[1]), False, stated.ratios, np.exp(sizes).tolist(),
@@ -166,11 +160,9 @@ class StatedBiases:
 
     @property
     def _log_factors(self) -> Span:
-        return (
-            self.confounder.log_factors(of_odds=self.question.is_odds)
-            if self.confounder
-            else (0, 0)
-        )
+        if self.confounder is None:
+            return 0, 0
+        return self.confounder.log_factors(of_odds=self.question.is_odds)
 
     @cached_property
     def _points(self) -> list[PointEstimate]:
@@ -187,26 +179,24 @@ class StatedBiases:
     def _spanning(self, spans: list[Span]) -> Span:
         lows, highs = zip(*spans or [(-math.inf, math.inf)], strict=True)
         down, up = map(math.isinf, self._log_factors)
-        is_open = [up or self.sign not in ("0", "-"), down or self.sign not in ("0", "+")]
+        is_open_below = up or self.sign not in ("0", "-")
+        is_open_above = down or self.sign not in ("0", "+")
         if self.is_at_an_edge and (recorded := self._recorded.without_confounding(0)):
             low, high = recorded.interval(1 - self.alpha)
-            is_open = [is_open[0] or low < 0, is_open[1] or high > 0]
-        low, high = -math.inf if is_open[0] else min(lows), math.inf if is_open[1] else max(highs)
+            is_open_below, is_open_above = is_open_below or low < 0, is_open_above or high > 0
+        low = -math.inf if is_open_below else min(lows)
+        high = math.inf if is_open_above else max(highs)
         return self._on_scale(low), self._on_scale(high)
 
     def _on_scale(self, value: float) -> float:
-        if self.question.scale == "difference":
-            return value
-        return math.inf if value > 700 else math.exp(value)
+        return on_scale(value, self.question.scale)
 
     def _least_rates(self, node: str) -> Span:
         """From exact one-sided limits on the shares, in each group of the other end."""
         from scipy.special import betaincinv
 
-        sample, ends = (
-            self.regression.sample,
-            [self.regression.regressors[0], self.regression.outcome],
-        )
+        sample = self.regression.sample
+        ends = self.regression.regressors[0], self.regression.outcome
         own, other = ends if node == self.question.treatment else ends[::-1]
         recorded = as_zero_or_one(own)
         upper = as_zero_or_one(other) if other.is_binary else sample.centred(other) > 0
@@ -215,10 +205,9 @@ class StatedBiases:
             weights = group * (1.0 if sample.row_weights is None else sample.row_weights)
             weights /= weights.sum()
             share, rows = weights @ recorded, 1 / (weights @ weights)
+            # Clusters make rows count for less.
             if variance := sample.standard_error(weights * (recorded - share)) ** 2:
-                rows = min(
-                    rows, share * (1 - share) / variance
-                )  # clusters make rows count for less
+                rows = min(rows, share * (1 - share) / variance)
             counts = rows * share, rows * (1 - share)
             ones.append(betaincinv(counts[0] + 1e-9, counts[1] + 1, self.alpha / 10))
             zeros.append(betaincinv(counts[1] + 1e-9, counts[0] + 1, self.alpha / 10))

@@ -8,7 +8,6 @@ import pandas as pd
 
 from dagovb.bias.indirect import IndirectPrediction
 from dagovb.bias.prediction import Prediction
-from dagovb.bias.verdict import Verdict
 from dagovb.data.checks.products import uneven_mediation, uneven_slopes
 from dagovb.data.estimate_result import AdjustedFit, Estimate
 from dagovb.data.estimators.adjustment import by_adjustment
@@ -72,8 +71,8 @@ class Combined(Estimate):
 def by_regressions(study: Study, base: object = None) -> Estimate:
     """By one regression if that will do, and else by several if they give the effect."""
     study.ends()
-    question, is_plain = study.question, study.scale == "difference" and base is None
-    is_plain &= not study.on_treated
+    question = study.question
+    is_plain = study.scale == "difference" and base is None and not study.on_treated
     if question.target.through:
         if not is_plain:
             raise DagovbError(
@@ -84,10 +83,9 @@ def by_regressions(study: Study, base: object = None) -> Estimate:
     is_free = study.controls is None and is_plain and study.asked_method in (None, "ols")
     has_no_set = minimal_set(question, allowed=question.allowed - study.nodes.absent) is None
     if question.held and is_free and has_no_set and question.treatment not in question.vectors:
+        held_vectors = question.vectors & question.held
         for usable in _usable(study):
-            if combination := Combination.of(
-                question, usable - question.vectors.intersection(question.held)
-            ):
+            if combination := Combination.of(question, usable - held_vectors):
                 return _with_own_controls(study, combination, usable)
     return by_adjustment(study, base)
 
@@ -119,8 +117,7 @@ def indirect(study: Study) -> Combined:
 
 
 def _with_common_controls(study: Study, mediation: Mediation) -> Combined:
-    claims = (claim for pair in mediation.legs for claim in pair)
-    controls = {claim.question.target: claim.controls for claim in claims}
+    controls = {claim.question.target: claim.controls for claim in mediation.leg_claims}
     bias = IndirectPrediction.through(mediation)
     return _combined(replace(study, asked_method="ols"), mediation.combination, controls, bias)
 
@@ -133,13 +130,11 @@ def _with_own_controls(study: Study, combination: Combination, usable: Set[str])
         found = chooser.valid_set(question.allowed & usable)
         assert found is not None
         controls[target] = found.controls
-        reasons += [found.reason] if found.reason and not found.reason.is_curvature else []
+        if found.reason and not found.reason.is_curvature:
+            reasons.append(found.reason)
     every = {node for nodes in controls.values() for node in nodes} - {study.question.treatment}
-    reason = next(iter(reasons), None)
-    claim = Claim(
-        study.question, tuple(sorted(every)), "ols", True, reason, "undecided" if reason else "0"
-    )
-    return _combined(study, combination, controls, Prediction(claim, Verdict(claim.sign)))
+    claim = Claim.of_valid(study.question, tuple(sorted(every)), next(iter(reasons), None))
+    return _combined(study, combination, controls, Prediction.of(claim))
 
 
 def _combined(
@@ -158,11 +153,7 @@ def _combined(
         lambda values: combination.value(dict(zip(pieces, values, strict=True))),
         [fit.point for fit in fits],
     )
-    if (
-        bias.claim.verdict != "biased"
-        and not bias.withheld
-        and (reason := _objection(study, pieces, point))
-    ):
+    if bias.claim.has_verdict and (reason := _objection(study, pieces, point)):
         bias = bias.withdrawn(reason)
     fit = AdjustedFit(bias.claim, bias, point, fits[-1].regression, study.alpha)
     choice = ControlChoice(

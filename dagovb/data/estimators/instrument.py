@@ -23,21 +23,17 @@ def by_instrument(study: Study, instrument: Names) -> TwoStage:
     (treatment, outcome), question = study.ends(), study.question
     dag, controls = question.dag, study.controls
     named = dag.known(instrument, "instrument")
-    ruled_out = {
-        question.treatment,
-        question.outcome,
-        *(controls or ()),
-        *dag.latent,
-        *dag.selected,
-    }
+    ruled_out = (
+        dag.latent | dag.selected | {question.treatment, question.outcome, *(controls or ())}
+    )
     if not named or not ruled_out.isdisjoint(named):
         raise DagovbError(
             "Give instrument= measured nodes that are not the treatment, the outcome, controls or "
             "selected."
         )
-    for end in sorted(dag.misclassified & {question.treatment, question.outcome}):
+    if ends := dag.misclassified & {question.treatment, question.outcome}:
         raise DagovbError(
-            f"{end!r} is misclassified, and an instrument does not undo that. With a "
+            f"{min(ends)!r} is misclassified, and an instrument does not undo that. With a "
             "misclassified treatment it exaggerates the effect. Leave out instrument=."
         )
     terms = study.terms(named)
@@ -51,8 +47,8 @@ def by_instrument(study: Study, instrument: Names) -> TwoStage:
     columns = [sample[term] for term in terms]
     ratio = two_stage(sample, outcome, treatment, columns, [*study.terms(held), *study.background])
     # Signs mean nothing on a node that is unordered or has several columns.
-    seen = None if question.vectors else "+" if ratio.combined.first_stage.estimate > 0 else "-"
-    bias = instrument_bias(question, named, controls, seen)
+    seen = "+" if ratio.combined.first_stage.estimate > 0 else "-"
+    bias = instrument_bias(question, named, controls, None if question.vectors else seen)
     claim = instrument_claim(question, named, controls, bias)
     if claim.gives_an_effect and ratio.has_error:
         p_value = ratio.test.overidentification

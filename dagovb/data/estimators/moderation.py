@@ -137,9 +137,7 @@ def _at_three_values(
         if not sample[treatment].is_binary:  # centred on its mean at this value of the moderator
             bends.append((x - offset * weighted_mean(x * w, sample.row_weights)[0] / sd**2) ** 2)
         freed = [*curves, *(Variable("bend", bend) for bend in bends)]
-        reason = (
-            bias.claim.verdict != "biased" and not bias.withheld and uneven_moderation(fit, freed)
-        )
+        reason = uneven_moderation(fit, freed) if bias.claim.has_verdict else None
         checked = bias.withdrawn(reason) if reason else bias
         adjusted = AdjustedFit(checked.claim, checked, fit, fit, study.alpha)
         yield float(mean + offset), Estimate(study, sample, choice, (adjusted,), "ols")

@@ -165,9 +165,11 @@ def _standing_in(
         group = stages_passed == passed
         complete, counted = int((group & everyone.usable).sum()), int((group & is_counted).sum())
         if passed < len(stages) and not complete > counted / 2:
-            lacking = [*everyone.missing, *[options.weights] * bool(everyone.zero_weights)]
+            lacking = list(everyone.missing)
+            if everyone.zero_weights:
+                lacking.append(str(options.weights))
             raise DagovbError(
-                f"Weights for dropout need {listing(map(str, lacking))} for those who left too, "
+                f"Weights for dropout need {listing(lacking)} for those who left too, "
                 "and most of them have no value. Do without that, or pass only the selected rows."
             )
         weights[group[everyone.usable]] *= counted / max(complete, 1)

@@ -18,10 +18,10 @@ from dagovb.data.sample.common_sample import Sample
 from dagovb.data.sample.lookup import Headers, ParsedTerm
 from dagovb.errors import DagovbError, did_you_mean
 from dagovb.graph.dag import DAG, as_dag
-from dagovb.graph.edge import Edge
 from dagovb.graph.node import NUMBERS, Names, as_names
 from dagovb.reasoning.question import Question, refuse_unreliable_binary
 from dagovb.reasoning.target import Target
+from dagovb.reasoning.vector_rules import signs_only
 from dagovb.render.phrases import listing
 
 Columns = Mapping[str, Names]
@@ -112,13 +112,7 @@ class NodeColumns:
             for node in self.terms.keys() - dag.selected
             if (is_binary := self._is_binary(node)) not in (None, node in dag.binary)
         }
-
-        def sign(edge: Edge) -> str | float:
-            if edge.known.is_zero:
-                return edge.weight
-            return edge.known.symbol if unsigned.isdisjoint(edge.ends) else "?"
-
-        dag = dag.with_weights(sign) if dag.sizes or unsigned else dag
+        dag = signs_only(dag, unsigned) if dag.sizes or unsigned else dag
         return dag.with_nodes(kinds) if kinds else dag
 
     def question(self, target: Target, *, has_background: bool = False) -> Question:
@@ -144,12 +138,10 @@ class NodeColumns:
             if not column or _distinct(present := column.values[~column.missing]) != 2:
                 continue
             has_outcome = ~self.missing(self.dag.outcomes) & ~column.missing
-            values = set(np.unique(present).tolist())
-            staying = (
-                {1}
-                if values == {0, 1} and not column.labels
-                else set(column.values[has_outcome].tolist())
-            )
+            if set(np.unique(present).tolist()) == {0, 1} and not column.labels:
+                staying = {1}
+            else:
+                staying = set(column.values[has_outcome].tolist())
             stages[node] = np.isin(column.values, list(staying)) & ~column.missing
             if len(staying) != 1 or not has_outcome[stages[node]].any():
                 raise DagovbError(
@@ -184,10 +176,11 @@ class NodeColumns:
     def refuse_as_background(self, terms: tuple[str, ...]) -> None:
         """Raise if a term of the background is made from a node's column."""
         for term, parsed in self._headers.require(list(terms)).items():
-            for node in filter(None, map(self._owners.get, (parsed.header, *parsed.factors))):
+            headers = parsed.header, *parsed.factors
+            if nodes := [self._owners[header] for header in headers if header in self._owners]:
                 raise DagovbError(
-                    f"{term!r} is in the background, and is made from the node {node!r}. Take the "
-                    "node out of the graph, or the term out of background=."
+                    f"{term!r} is in the background, and is made from the node {nodes[0]!r}. Take "
+                    "the node out of the graph, or the term out of background=."
                 )
 
     def node_of(self, term: str) -> str | None:

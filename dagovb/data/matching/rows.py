@@ -17,9 +17,8 @@ def needed_for_effect(chooser: Chooser, named: Controls | None) -> set[str]:
     question, nodes = chooser.question, chooser.nodes
     if named is not None:
         uses_bounds = (nodes.dag.sizes or nodes.dag.noisy) and not is_valid(question, named)
-        return (nodes.terms.keys() & named) | (
-            needed_for_effect(chooser, None) if uses_bounds else set()
-        )
+        for_bounds = needed_for_effect(chooser, None) if uses_bounds else set()
+        return (nodes.terms.keys() & named) | for_bounds
     if not (incomplete := _incomplete(nodes)):
         return set()
     usable = question.allowed - nodes.absent

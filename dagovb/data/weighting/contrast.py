@@ -79,9 +79,8 @@ def contrast(
     sample, treatment, outcome = regression.sample, regression.regressors[0], regression.outcome
     method, scale = estimator.method, estimator.scale
     treated = as_zero_or_one(treatment)
-    y, unit = (
-        (as_zero_or_one(outcome), outcome.span) if outcome.is_binary else (outcome.values, 1.0)
-    )
+    y = as_zero_or_one(outcome) if outcome.is_binary else outcome.values
+    unit = outcome.span if outcome.is_binary else 1.0
     if method in ("ipw", "aipw"):
         arms = _arms(regression, estimator, y, known_index)
         means, influence = arms.means, arms.influence
@@ -178,12 +177,20 @@ def _odds_ratio(regression: Regression) -> Contrast:
     if sample.se == "classical":
         influence, ratio = influence * ratio, 1
     # With few events, the robust variance is often too small.
-    is_sparse = min(events.sum(), (~events).sum()) < _FEW_EVENTS and not sample.weights
-    leverage = [Correction(float(ratio), math.inf)] * bool(is_sparse and not sample.clusters)
+    is_sparse = min(events.sum(), (~events).sum()) < _FEW_EVENTS
+    is_corrected = is_sparse and not (sample.weights or sample.clusters)
+    leverage = [Correction(float(ratio), math.inf)] if is_corrected else []
     return Contrast(
         sample, float(found.estimate), influence, df_resid, regression.has_error, treatment, None,
         leverage=leverage.copy,
     )  # fmt: skip
+
+
+def on_scale(value: float, scale: Scale | None) -> float:
+    """A difference as it is, and a ratio from its logarithm."""
+    if scale == "difference":
+        return value
+    return math.inf if value > 700 else math.exp(value)
 
 
 def e_value(ratio: float) -> float:
@@ -220,11 +227,10 @@ def _with_imbalance(
     if not (corrections := leverage()):
         return []
     try:
-        bias = (
-            found.estimate - contrast(regression, estimator._replace(method="aipw")).estimate
-        ) / found.se
+        augmented = contrast(regression, estimator._replace(method="aipw"))
     except DagovbError:
         return corrections
+    bias = (found.estimate - augmented.estimate) / found.se
     return [Correction(math.hypot(factor, bias), df) for factor, df in corrections]
 
 
