@@ -22,6 +22,7 @@ _OPTIONS = (
     "treated", "weights", "cluster", "se", "method", "scale", "background", "n", "alpha", "base",
     "population", "route", "benchmark", "multiples", "r2_max", "instrument", "by",
 )  # fmt: skip
+_REGRESSION_ONLY = ("controls", "out", "method", "scale", "base", "se", "population")
 
 
 def analyze(given: Namespace) -> None:
@@ -30,8 +31,8 @@ def analyze(given: Namespace) -> None:
     if given.out:
         writer_for(given.out)  # refuse a wrong extension before the work
     dag = _graph(given)
-    regression_only = given.controls, given.out, given.method, given.scale, given.base, given.se
-    if given.data and latent_ends(dag) and not any(regression_only):  # only bounds can answer
+    needs_regression = any(getattr(given, name) for name in _REGRESSION_ONLY)
+    if given.data and latent_ends(dag) and not needs_regression:  # only bounds can answer
         bounds(Namespace(**vars(given), plot=None))
         return
     result = dv.analyze(

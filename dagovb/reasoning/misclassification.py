@@ -28,7 +28,7 @@ def misclassification(adjustment: Adjustment) -> Reason | None:
     elif not is_valid(question.unattenuated, adjustment.controls):
         why = (
             f"Misclassification of {listing(ends)} pulls toward the null only with valid controls. "
-            "These leave another bias, and the two together can go either way."
+            "Any others leave a second bias, and the two together can go either way."
         )
     elif question.treatment in ends and adjustment.controls and not _has_one_sign(adjustment):
         why = (

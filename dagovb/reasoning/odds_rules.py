@@ -47,7 +47,12 @@ def _spares_the_odds_ratio(question: Question, given: frozenset[str]) -> bool:
 
 
 def _unmatched(question: Question, controls: tuple[str, ...]) -> Reason:
-    lacking = listing(question.matched.difference(controls) or question.matched)
+    if not (lacking := listing(question.matched.difference(controls))):
+        why = (
+            f"A control that {question.outcome} affects ties the selection on "
+            f"{listing(question.sampled)} to {question.treatment}. That distorts the odds ratio."
+        )
+        return Reason("selection", why)
     return Reason(
         "selection",
         f"Selection on {listing(question.sampled)} depends on {lacking} as well as on "

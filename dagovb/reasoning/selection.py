@@ -35,6 +35,6 @@ def recovery(question: Question) -> str:
                 text += f" That means measuring {listing(inexact)} exactly."
             return text
     return (
-        f"Selection on {listing(dag.selected)} depends on {y} in a way that no node explains, so "
-        f"only {y} itself, for some of those who were left out, could undo it."
+        f"Selection on {listing(dag.selected)} is related to {y} in a way that no node explains, "
+        f"so only {y} itself, for some of those who were left out, could undo it."
     )

@@ -252,11 +252,7 @@ def _obstacle(question: Question) -> Obstacle | None:
         return None
     walk = found.walk_to(y)
     path = Path.through(graph, walk if x in dag else walk[1:])  # a joint treatment is no node
-    unmeasured = (dag.latent | dag.noisy | graph.hidden.keys()) - question.forbidden - selected
-    if dag.noisy:
-        exact = dag.measured_exactly(dag.noisy)
-        question = question.asked_of(exact)
-    cure = sorted((minimal_set(question, best, unmeasured) or best) - best)
+    cure = _to_measure(question, best)
     opened_by_selection = set(path.colliders) - graph.ancestors([x, y])
     return Obstacle(
         tuple(sorted(graph.descendants(opened_by_selection) & selected)),
@@ -265,3 +261,18 @@ def _obstacle(question: Question) -> Obstacle | None:
         tuple(graph.hidden[node] for node in cure if node in graph.hidden),
         tuple(node for node in cure if node in dag.noisy),
     )
+
+
+def _to_measure(question: Question, controls: Set[str]) -> list[str]:
+    """The nodes that would make these controls valid, if they were measured exactly.
+
+    A held node is in every set, so its error is blamed only if the others would not be enough.
+    """
+    dag = question.dag
+    unmeasured = dag.latent | dag.noisy | question.graph.hidden.keys()
+    unmeasured -= question.forbidden | question.selected
+    for mended in dag.noisy - question.required, dag.noisy:
+        exact = question.asked_of(dag.measured_exactly(mended)) if mended else question
+        if (valid := minimal_set(exact, controls, unmeasured)) is not None:
+            return sorted(valid - controls - (dag.noisy - mended))
+    return []

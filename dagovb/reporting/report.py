@@ -77,9 +77,12 @@ class Report(Result):
         shows_others = not (
             analysis.named or analysis.estimate or analysis.controls == analysis.recommended
         )
+        dag = analysis.dag
+        if analysis.estimate and (dropout := analysis.estimate.study.dropout):
+            dag = dag.replace(latent=dag.latent - dropout.selected)
         try:
             return draw(
-                analysis.dag,
+                dag,
                 analysis.controls,
                 **analysis.question.target.keywords,
                 caption=shows_others,

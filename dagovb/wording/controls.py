@@ -68,8 +68,11 @@ def faults(check: Check) -> list[str]:
         dag, harm = check.question.dag, _HARM.get(kind, "opens a path")
         action = "selecting the sample on it" if node in dag.selected else "holding it fixed"
         if kind.startswith("selection"):
-            lacking = listing(check.question.matched.difference(check.controls))
-            lines.append(f"Selection on {node} depends on {lacking} too, as in a matched study.")
+            # If nothing is lacking, the fault is that of a control, which has its own line.
+            if lacking := listing(check.question.matched.difference(check.controls)):
+                lines.append(
+                    f"Selection on {node} depends on {lacking} too, as in a matched study."
+                )
             continue
         if kind.startswith("misclassified"):
             action, harm = "that", "biases the estimate whatever the controls"

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from dagovb.bias.prediction import Prediction
 from dagovb.data.weighting.contrast import matched_sets
+from dagovb.reasoning.validity import Check
 from dagovb.render.blocks import Answer, Block, Bullets, Table
 from dagovb.render.phrases import MOST_NAMES, capital, confidence, given, listing, number, span
 from dagovb.wording.assumptions import assumption, conditional_odds, estimator
@@ -21,6 +22,7 @@ from dagovb.wording.regression_notes import (
 
 if TYPE_CHECKING:
     from dagovb.data.estimate_result import AdjustedFit, Estimate
+    from dagovb.reasoning.claim import Claim
 
 _CONTRASTS = {
     "unbiased": "These are the effects, unbiased under this DAG.",
@@ -231,7 +233,7 @@ def why(result: Estimate, bias: Prediction, most_paths: int) -> list[Block]:
         is_cure_said = result.obstacle and result.obstacle.recovery == claim.reason.cure
         needs_no_cure = is_cure_said or result.fallback or result.base
         reason = claim.reason.why if needs_no_cure else claim.reason
-        return [f"{controls}, {'no' if claim.valid else 'a'} biasing path is open. {reason}"]
+        return [f"{controls}, {_state_of_paths(claim)}. {reason}"]
     if claim.sign == "0":
         why = _CHOSEN.get(result.choice.source) if claim.controls else None
         chosen = f" Of the valid sets, this one was chosen {why}." if why else ""
@@ -242,6 +244,14 @@ def why(result: Estimate, bias: Prediction, most_paths: int) -> list[Block]:
     paths = listed(bias.paths, bias.all_paths_shown, most_paths)
     sentence = f"{controls}, the bias {way.get(bias.sign, 'has no proved direction')}"
     return [f"{sentence}:", Bullets(paths)] if paths else [f"{sentence}."]
+
+
+def _state_of_paths(claim: Claim) -> str:
+    """A mediator among the controls, or error in a column, biases without opening a path."""
+    if claim.valid:
+        return "no biasing path is open"
+    is_open = Check(claim.question, claim.controls, valid=False).open_paths
+    return "a biasing path is open" if is_open else "the estimate is biased"
 
 
 def _flexible(result: Estimate) -> list[str]:
@@ -290,7 +300,9 @@ def _notes(result: Estimate, suggest_bounds: bool) -> list[str]:
             f"{capital(given(controls))}, the estimate is {'an' if bound == 'upper' else 'a'} "
             f"{bound} bound. To see it, pass controls={list(controls)}."
         )
-    if result.verdict == "unidentified" and not (question.dag.selected or question.is_odds):
+    is_misclassified = question.dag.misclassified & {question.treatment, question.outcome}
+    may_have_route = not (question.dag.selected or question.is_odds or is_misclassified)
+    if result.verdict == "unidentified" and may_have_route:
         sentences.append("Try instruments and front_door, which look for other ways to the effect.")
     is_biased = result.verdict not in ("unbiased", "approximate")
     has_sizes = dag.sizes or dag.noisy - dag.misclassified

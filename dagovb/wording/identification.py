@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from dagovb.reasoning.front_door import FrontDoor
     from dagovb.reasoning.independence import Independence, Independencies
     from dagovb.reasoning.instruments import Instrument, Instruments
+    from dagovb.reasoning.question import Question
 
 HOW_TO_READ = "Read a ⊥ b | c as: once c is held fixed, a tells nothing about b."
 _MOST_INSTRUMENTS, _MOST_INDEPENDENCIES = 20, 40
@@ -27,14 +28,7 @@ def instruments(result: Instruments) -> list[Block]:
     route = f"the arrow {x} → {y}" if question.target.effect == "direct" else x
     meaning = f"An instrument is related to {x}, and is related to {y} only by way of {route}."
     if not result:
-        spoiling = question.dag.selected & question.forbidden
-        return [
-            Answer(f"Instruments for {question}: none found."),
-            f"The sample was selected on {listing(spoiling)}, and that would bias any instrument."
-            if spoiling
-            else f"{meaning} Of the observed variables that {x} does not affect, none qualifies, "
-            f"even with its own causes or those of {y} as controls.",
-        ]
+        return [Answer(f"Instruments for {question}: none found."), _why_none(question, meaning)]
     return [
         Answer(f"Found {count(len(result), 'instrument')} for {question}."),
         *_first_few(result, _MOST_INSTRUMENTS),
@@ -42,6 +36,20 @@ def instruments(result: Instruments) -> list[Block]:
         "controls in both stages, estimates the effect. To run it, give estimate an instrument=.",
         *selection_note(question),
     ]
+
+
+def _why_none(question: Question, meaning: str) -> str:
+    x, y, dag = question.treatment, question.outcome, question.dag
+    if spoiling := (dag.selected & question.forbidden) | question.sampled:
+        return (
+            f"The sample was selected on {listing(spoiling)}, and that would bias any instrument."
+        )
+    if misclassified := dag.misclassified & {x, y}:
+        return f"No instrument can undo the misclassification of {listing(misclassified)}."
+    return (
+        f"{meaning} Of the observed variables that {x} does not affect, none qualifies, even with "
+        f"its own causes or those of {y} as controls."
+    )
 
 
 def front_door(result: FrontDoor) -> list[Block]:

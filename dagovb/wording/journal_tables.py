@@ -252,7 +252,7 @@ def _of_ratios(result: Estimate, style: TableStyle) -> list[str]:
     if result.scale == "difference":
         return []
     notes = [f"In brackets: {confidence(result.alpha)} confidence intervals."]
-    if result.scale == "odds":
+    if result.scale == "odds" and any(fit.regression.controls for fit in result.regressions):
         notes.append("Odds ratios are conditional on the controls.")
     if style.stars:
         notes.append("Stars test a ratio of 1.")

@@ -70,7 +70,7 @@ _MOST_BULLETS = 25
 
 def classification(roles: Classification) -> list[Block]:
     hidden = "only hidden ones" if roles.hidden_confounders else "none"
-    confounders = listing(_marked(roles, roles.confounders)) or hidden
+    confounders = listing(_marked(roles.confounders, roles.question.dag.latent)) or hidden
     answer = f"Confounders: {confounders}. Bad controls: {listing(roles.bad_controls) or 'none'}."
     return [Answer(answer), Bullets(bullets(roles, advise=True)), *notes(roles)]
 
@@ -85,9 +85,18 @@ def for_target(roles: Classification, question: Question) -> list[Block]:
     return [Bullets(lines), *notes(roles), "The roles are named for the total effect."]
 
 
-def bullets(roles: Classification, *, advise: bool, welcome: Set[str] = frozenset()) -> list[str]:
-    """Each node once, with the others that have the same roles. No `welcome` node is called bad."""
-    groups = defaultdict(set)
+def bullets(
+    roles: Classification,
+    *,
+    advise: bool,
+    welcome: Set[str] = frozenset(),
+    measured: Set[str] = frozenset(),
+) -> list[str]:
+    """Each node once, with the others that have the same roles.
+
+    No `welcome` node is called bad, and no `measured` one latent.
+    """
+    groups, latent = defaultdict(set), roles.question.dag.latent - measured
     for node, held in roles.roles.items():
         if held[0] in _ROLES:
             advice = _if_controlled(roles, node) if advise else ""
@@ -99,7 +108,7 @@ def bullets(roles: Classification, *, advise: bool, welcome: Set[str] = frozense
         (held, title, _, advice), nodes = key, groups[key]
         node, alone = min(nodes), len(nodes) == 1
         reasons = ", and ".join(_reason(roles, role, node, alone) for role in held)
-        line = f"{listing(_marked(roles, nodes))}: {title}. "
+        line = f"{listing(_marked(nodes, latent))}: {title}. "
         line += f"{'It' if alone else 'Each'} {reasons}."
         if advice:
             line += f" Controlling for {'it' if alone else 'each'} {advice}."
@@ -171,6 +180,5 @@ def _given(roles: Classification, node: str) -> str:
     return listing(roles.conditional_instruments.get(node, ()))
 
 
-def _marked(roles: Classification, nodes: Set[str]) -> list[str]:
-    latent = roles.question.dag.latent
+def _marked(nodes: Set[str], latent: Set[str]) -> list[str]:
     return [*(f"{node} (latent)" for node in sorted(nodes & latent)), *sorted(nodes - latent)]

@@ -9,12 +9,13 @@ from dagovb.reasoning.validity import Check
 from dagovb.render.blocks import Answer, Block, Bullets, Heading, unstressed
 from dagovb.render.phrases import MOST_NAMES, capital, given, listing
 from dagovb.wording import controls, direction, estimates, mediation, node_roles, simulations
-from dagovb.wording.assumptions import assumption
+from dagovb.wording.assumptions import assumption, estimator
 
 if TYPE_CHECKING:
     from dagovb.analysis import Analysis
     from dagovb.data.estimate_result import Estimate
     from dagovb.data.estimators.combination import Combined
+    from dagovb.data.matching.dropout import Dropout
 
 _MOST_NODES_FOR_ARROWS = 150
 _HARM = {
@@ -127,17 +128,22 @@ def _on_named_controls(result: Analysis, most_paths: int) -> list[Block]:
 
 
 def _with_valid_set(result: Analysis, most_paths: int) -> list[Block]:
-    question, chosen = result.question, result.recommended
+    question, check, chosen = result.question, result.check, result.recommended
     blocks: list[Block] = [Answer(controls.control_for(question, chosen))]
-    if result.check.valid and not chosen:
+    setting = capital(given(check.controls))  # the held nodes, if there are any
+    if check.valid and not chosen:
         blocks.append("No biasing path is open.")
     elif result.has_signs and result.bias:
         blocks += direction.prediction(result.bias, most_paths, brief=most_paths < 4)
+    elif check.valid:
+        blocks.append(f"{setting}, no biasing path is open.")
+        if check.claim.reason and set(chosen) != set(check.controls):
+            blocks.append(check.claim.reason.why)
+    elif check.open_paths:
+        blocks.append(f"{setting}, these paths would bias the estimate:")
+        blocks.append(_open_paths(check, most_paths))
     else:
-        blocks += [
-            "With no controls, these paths would bias the estimate:",
-            _open_paths(result.check, most_paths),
-        ]
+        blocks += controls.faults(check)
     is_said = result.has_signs and chosen and result.bias and result.bias.withheld == "selection"
     reason = result.recommended_bias.claim.reason
     caution = str(reason) if reason and not is_said else ""
@@ -235,11 +241,25 @@ def _roles(result: Analysis) -> list[Block]:
     roles, target, graph = result.roles, result.question.target, result.question.graph
     asked = target.held_in(graph) | target.remainder.held_in(graph)
     welcome = {*result.check.advised, *result.recommended, *asked}
-    lines = node_roles.bullets(roles, advise=False, welcome=welcome)
+    dropout = result.estimate.study.dropout if result.estimate else None
+    unrestored = dropout.unrestored if dropout else frozenset()
+    lines = node_roles.bullets(roles, advise=False, welcome=welcome, measured=unrestored)
     blocks = [Bullets(lines) if lines else "", *node_roles.notes(roles)]
+    if dropout and unrestored:
+        blocks.append(_weighted_roles(dropout))
     if asked and roles.members["mediator"]:
         blocks.append("The roles are named for the total effect.")
     return blocks
+
+
+def _weighted_roles(dropout: Dropout) -> str:
+    text = (
+        f"The weights undo the selection on {listing(dropout.selected)}, so the roles are those in "
+        "the whole population."
+    )
+    if others := listing(dropout.unrestored - dropout.selected, last="or"):
+        text += f" They do not restore {others}, which can't be controlled for."
+    return text
 
 
 def _simulation(result: Analysis) -> list[Block]:
@@ -275,10 +295,10 @@ def _paragraph(result: Analysis) -> str:
     if result.estimate is not None:
         return estimates.paragraph(result.estimate)
     bias = result.bias if result.named else result.recommended_bias
-    if bias and (result.has_signs or bias.sign == "0"):
+    if bias and (result.has_signs or bias.valid):
         return bias.paragraph
-    controlled = capital(given(result.controls if result.named else result.recommended))
-    return (
-        f"{controlled}, a regression leaves a biasing path open, so it does not give "
-        f"{result.question}."
-    )
+    check = result.check
+    subject = f"{capital(given(check.controls))}, {estimator(check.method, check.controls)}"
+    if check.open_paths:
+        return f"{subject} leaves a biasing path open, so it does not give {result.question}."
+    return " ".join([f"{subject} does not give {result.question}.", *controls.faults(check)])

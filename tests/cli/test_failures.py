@@ -78,3 +78,10 @@ def test_options_are_not_abbreviated(option, capsys):
     with pytest.raises(SystemExit, match="2"):
         main(["check", COLLEGE, option, "ability"])
     assert f"unrecognized arguments: {option}" in capsys.readouterr().err
+
+
+def test_an_option_of_regressions_with_a_latent_treatment_is_refused(capsys):
+    Path("factor.dag").write_text("x [exposure, latent]  y [outcome]  x -> {a b c y}")
+    assert main(["simulate", "factor.dag", "--out", "factor.csv"]) == 0
+    assert main(["analyze", "factor.dag", "--data", "factor.csv", "--population", "all"]) == 2
+    assert "is marked latent, so there is nothing to regress" in capsys.readouterr().err

@@ -36,7 +36,8 @@ class Dropout:
 
     If the `recorded` nodes explain that, `everyone` has the rows that are complete in those nodes,
     and the rows that stay have `weights`. The model of who stays `is_curved` if the rows reject
-    one with straight lines.
+    one with straight lines. The weights do not restore a measured node that bears on selection
+    and is not recorded for everyone. Those, and the selected nodes, are `unrestored`.
     """
 
     selected: frozenset[str]
@@ -45,6 +46,7 @@ class Dropout:
     everyone: Sample | None = None
     weights: Array | None = None
     is_curved: bool = False
+    unrestored: frozenset[str] = frozenset()
 
     @classmethod
     def of(
@@ -83,7 +85,9 @@ class Dropout:
             weights[is_in] /= model.chances
             is_in &= stays
         stay &= everyone.usable
-        return cls(frozenset(stages), stay, recorded, everyone, weights[is_in], is_curved)
+        selected = frozenset(stages)
+        unrestored = _unrestored(question.dag, selected, recorded)
+        return cls(selected, stay, recorded, everyone, weights[is_in], is_curved, unrestored)
 
     @property
     def column(self) -> str:
@@ -94,17 +98,10 @@ class Dropout:
         return kept if self.weights is None else kept.assign(**{self.column: self.weights})
 
     def population(self, dag: DAG) -> DAG:
-        """The graph of the weighted rows.
-
-        The weights do not restore a node that bears on selection and is not recorded for everyone,
-        so that counts as not measured.
-        """
+        """The graph of the weighted rows, in which the `unrestored` nodes count as latent."""
         if self.weights is None:
             return dag
-        graph, selected = dag.structure, dag.selected - self.selected
-        related = reach(graph, self.selected, graph.measured(self.recorded) | selected).nodes
-        unrestored = graph.named(related).intersection(dag.nodes) | self.selected
-        latent = dag.latent | (unrestored - self.recorded - {dag.outcome} - selected)
+        selected, latent = dag.selected - self.selected, dag.latent | self.unrestored
         return dag.replace(selected=selected, latent=latent, adjusted=dag.adjusted - latent)
 
     def treatment_index(self, sample: Sample, treatment: str, controls: list[str]) -> Array | None:
@@ -130,6 +127,12 @@ def _explaining(
     complete = {node for node in recorded if not gaps[node].any()}
     options = (causes | complete, causes) if needed <= recorded else ()
     return next((frozenset(v) for v in options if explains_selection(question, v, selected)), None)
+
+
+def _unrestored(dag: DAG, undone: frozenset[str], recorded: frozenset[str]) -> frozenset[str]:
+    given = recorded | (dag.selected - undone)
+    related = reach(dag.structure, undone, given).nodes.intersection(dag.observed)
+    return (undone | related) - given - {dag.outcome}
 
 
 def _columns(sample: Sample, terms: list[str]) -> Array:
