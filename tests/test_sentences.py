@@ -97,3 +97,32 @@ def test_a_report_with_dropout_calls_no_measured_node_latent():
     assert "latent" not in str(report)
     assert "The weights undo the selection on s" in str(report)
     assert "They do not restore q" in str(report)
+
+
+def test_no_estimator_is_named_where_nothing_was_fitted(binary_data):
+    data = binary_data.assign(x=np.resize(["low", "middle", "high"], len(binary_data)))
+    text = str(dv.estimate(graph("x -> y  x <-> y"), data))
+    assert "No estimate" in text
+    assert "least squares" not in text
+
+
+def test_the_skew_of_a_product_needs_a_product():
+    dag = graph("x -> y [1]  y -> b [1]")
+    text = str(dv.estimate(dag, dv.simulate(dag, 500, seed=1), held="b"))
+    assert "from these regressions" in text
+    assert "skew" not in text
+
+
+def test_a_ratio_among_the_selected_is_not_called_a_difference(binary_data):
+    found = dv.estimate(graph("s [selected]  {x s} -> y"), binary_data, scale="ratio")
+    assert "gives only the risk ratio among the selected" in str(found)
+
+
+def test_the_cure_for_a_selection_is_said_once(binary_data):
+    found = dv.estimate(graph("s [selected]  x -> y -> s"), binary_data, [], scale="ratio")
+    assert str(found).count("The odds ratio is immune to this selection") == 1
+
+
+def test_bounds_are_not_promised_to_undo_attenuation_in_a_selected_sample():
+    text = str(dv.check(graph("x [reliability=0.8]  s [selected]  s -> x -> y")))
+    assert "and the sample is not selected" in text

@@ -205,15 +205,15 @@ class Estimate(SampleResult, Tabulated):
     @property
     def measure(self) -> str:
         """What the number is, in a statistician's words."""
-        question, is_risk = self.question, self.question.has_binary_ends
+        question = self.question
         if self.scale == "odds":
             return "odds ratio"
         if self.scale == "ratio":
-            return "risk ratio" if is_risk else "ratio of means"
+            return question.kind_of_ratio
         outcome, treatment, *_ = self.sample.variables.values()
         if self.instrument or question.treatment not in question.dag.binary or treatment.span != 1:
             return "coefficient"
-        if is_risk and outcome.span == 1:
+        if question.has_binary_ends and outcome.span == 1:
             return "risk difference"
         return "coefficient" if self.method == "ols" else "difference in means"
 

@@ -43,6 +43,8 @@ def change_is_withheld(question: Question, controls: Iterable[str]) -> bool:
 def effect_among_the_selected(question: Question) -> str:
     if question.is_odds:
         return "the odds ratio among the selected"
+    if question.scale == "ratio":
+        return f"the {question.kind_of_ratio} among the selected"
     measure = "risk difference" if question.has_binary_ends else "average effect"
     return f"the {measure} among the selected"
 

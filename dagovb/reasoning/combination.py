@@ -48,6 +48,10 @@ class Combination:
         factors = (f for step in self.steps.values() for term in step for f in term.factors)
         return [factor for factor in dict.fromkeys(factors) if factor not in self.steps]
 
+    @property
+    def has_products(self) -> bool:
+        return any(term.factors[1:] for step in self.steps.values() for term in step)
+
     def value(self, of_pieces: Mapping[Target, Any]) -> Any:
         """From a number, or an array of them, for each piece."""
         known = dict(of_pieces)

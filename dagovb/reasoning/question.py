@@ -252,6 +252,10 @@ class Question:
         """Whether the treatment and the outcome are both binary, so that risks are compared."""
         return self.dag.binary >= {self.treatment, self.outcome}
 
+    @property
+    def kind_of_ratio(self) -> str:
+        return "risk ratio" if self.has_binary_ends else "ratio of means"
+
     @cached_property
     def effect_varies(self) -> bool:
         """Whether the effect passes through a binary node, and so differs from person to person."""

@@ -299,8 +299,8 @@ def no_valid_set(obstacle: Obstacle, *, with_path: bool = True) -> str:
     return (
         "No set of controls is valid, because the treatment is measured with error. "
         f"{closed if obstacle.closing else 'With no controls there is no open'} biasing path, "
-        "but attenuation remains. An instrument recovers the effect, and so does bounds if the "
-        "reliability is known."
+        "but attenuation remains. An instrument can recover the effect, and so can bounds if the "
+        "reliability is known and the sample is not selected."
     )
 
 

@@ -152,6 +152,8 @@ def interval(result: Estimate) -> list[str]:
 
 def _method(result: Estimate) -> list[str]:
     """Which estimator ran, if it is more than a regression, and what it gives for each arm."""
+    if not result.regressions:
+        return []
     sentences = []
     if result.fallback:
         sentences.append(
@@ -178,8 +180,6 @@ def _method(result: Estimate) -> list[str]:
 
 
 def _odds(result: Estimate) -> list[str]:
-    if not result.regressions:
-        return []
     question, fitted = result.question, result.regressions[0].regression
     treatment, outcome, sets = fitted.regressors[0], fitted.outcome, matched_sets(fitted)
     sentences = [
@@ -230,7 +230,8 @@ def _row(side: AdjustedFit) -> list[str]:
 def why(result: Estimate, bias: Prediction, most_paths: int) -> list[Block]:
     controls, claim = capital(given(bias.controls)), bias.claim
     if claim.reason:
-        is_cure_said = result.obstacle and result.obstacle.recovery == claim.reason.cure
+        obstacle = result.obstacle if result.check is None else result.check.obstacle
+        is_cure_said = obstacle and obstacle.recovery == claim.reason.cure
         needs_no_cure = is_cure_said or result.fallback or result.base
         reason = claim.reason.why if needs_no_cure else claim.reason
         return [f"{controls}, {_state_of_paths(claim)}. {reason}"]

@@ -111,7 +111,7 @@ def combined(result: Combined, *, brief: bool = False) -> list[Block]:
         blocks += _reasons(bias)
     else:
         blocks.append(f"No biasing path is open in any of them. {bias.claim.reason or ''}".strip())
-    if result.interval:
+    if result.interval and result.combination.has_products:
         blocks.append("The interval allows for the skew of a product.")
     if not brief:
         fits = [piece.regressions[0] for piece in pieces.values()]

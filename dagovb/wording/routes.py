@@ -65,10 +65,9 @@ def subject(result: Bounds) -> str:
 
 def as_measure(result: Bounds) -> str:
     """A difference goes without saying, unless it is of risks. The question names odds itself."""
-    is_risk = result.question.has_binary_ends
     if result.scale == "ratio":
-        return " as a risk ratio" if is_risk else " as a ratio of means"
-    if result.scale == "difference" and is_risk and result.is_binary:
+        return f" as a {result.question.kind_of_ratio}"
+    if result.scale == "difference" and result.question.has_binary_ends and result.is_binary:
         return " as a risk difference"
     return ""
 
