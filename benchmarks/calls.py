@@ -53,10 +53,12 @@ def on_modest_graph(size: int, folder: Path) -> dict[str, Job]:
     """The functions that draw the graph, or that have a result for each pair of nodes."""
     graph = funnel(size)
     data = dv.simulate(graph.dag())
+    regressors = [node for node in graph.nodes[:: size // 15] if node != graph.outcome]
     calls: dict[str, Callable[[dv.DAG], Any]] = {
         "independencies": lambda dag: len(list(dv.independencies(dag))),
         "explore": dv.explore,
         "analyze": lambda dag: dv.analyze(dag, data=data),
+        "audit": lambda dag: dv.audit(dag, f"{graph.outcome} ~ {' + '.join(regressors)}"),
         "draw": lambda dag: dv.draw(dag).svg(),
         "report": lambda dag: dv.report(dag, data=data).save(folder / "report.html"),
     }

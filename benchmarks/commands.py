@@ -30,6 +30,7 @@ _COMMANDS = {
     "bounds graph.dag --data sample.csv": (20, 100_000),
     "fit graph.dag --data sample.csv": (20, 100_000),
     "quiz --level 3 --guess none": (0, 0),
+    "quiz --count 10 --out set.tex": (0, 0),
     "sensitivity survey.csv --outcome y --treatment d --controls {omitted}": (0, 100_000),
     "ovb survey.csv --outcome y --treatment d --omitted {omitted}": (0, 100_000),
 }

@@ -15,6 +15,7 @@ _CAP = 5
 def run() -> Iterator[str]:
     formula = Job(lambda _: str(dv.ovb_formula(short=0.2, pi=0.5, gamma=0.1)))
     quiz = Job(lambda _: str(dv.quiz(level=3).answer("none")))
+    problems = Job(lambda _: dv.problem_set().to_latex())
     with TemporaryDirectory() as name:
         folder = Path(name)
         rows = [
@@ -24,6 +25,7 @@ def run() -> Iterator[str]:
             *_rows(lambda size: calls.on_data_file(size, folder), 1_000, 100_000, "rows"),
             {"function": "`ovb_formula`", "small": duration(best(formula).seconds)},
             {"function": "`quiz`", "small": duration(best(quiz).seconds)},
+            {"function": "`problem_set`", "small": duration(best(problems).seconds)},
         ]
     public = {f"`{name}`" for name in dv.__all__ if name.islower() or name == "DAG"}
     untimed = public - {row["function"] for row in rows}

@@ -26,8 +26,12 @@ def run() -> Iterator[str]:
         f"Each call with its printing, on {_ROWS:,} rows that are simulated from the graph. "
         f"A refusal counts as an answer. A run is cut off after {_CAP} s."
     )
-    rows = [_slowest(file) for file in files if dv.read(file).marks["outcome"]]
+    rows = [_slowest(file) for file in files if _asks_a_question(dv.read(file))]
     yield section("Default calls on real graphs", note, rows)
+
+
+def _asks_a_question(dag: dv.DAG) -> bool:
+    return bool(dag.treatments and dag.outcomes)
 
 
 def _slowest(file: Path) -> Row:
