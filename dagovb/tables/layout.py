@@ -66,16 +66,13 @@ def separator_of(lines: Sequence[str], *, spaces: bool = True) -> str:
 
 def rows_of(lines: Iterable[str], separator: str) -> Iterator[Row]:
     """The rows that hold anything."""
-    reader = csv.reader(chain(lines, [_END]), delimiter=separator, skipinitialspace=True)
+    reader = csv.reader(chain(lines, ["\n", _END]), delimiter=separator, skipinitialspace=True)
     row, width = Row(0, 0, []), 0
     try:
         while (cells := next(reader)) != [_END]:
             row = Row(row.last_line + 1, reader.line_num, [cell.strip() for cell in cells])
-            if row.line < row.last_line and _runs_on(cells, separator, width or len(cells)):
-                raise DagovbError(
-                    f"Line {row.line}: A quote here runs on into the rows below. Close it, or "
-                    "remove it."
-                )
+            if row.line < row.last_line:
+                refuse_run_on(row.line, cells, separator, width or len(cells))
             if any(row.cells) and not (row.line == 1 and row.first.lower().startswith("sep=")):
                 width = len(cells)
                 yield row
@@ -83,12 +80,16 @@ def rows_of(lines: Iterable[str], separator: str) -> Iterator[Row]:
         raise DagovbError(f"Line {row.last_line + 1}: {error}. Is a quote left open?") from None
 
 
-def _runs_on(cells: list[str], separator: str, width: int) -> bool:
-    """Whether a cell holds the end of the file, or lines that are whole rows themselves."""
+def refuse_run_on(line: int, cells: list[str], separator: str, width: int) -> None:
+    """Raise if a cell holds the end of the file, or lines that are whole rows themselves."""
     # We write an apostrophe before a name that holds a line end.
     text = separator.join("" if cell.startswith("'") else cell for cell in cells)
-    counts = [line.count(separator) + 1 for line in text.splitlines() if line]
-    return _END in cells[-1] or (len(counts) > 1 and min(counts) >= width > 1)
+    counts = [part.count(separator) + 1 for part in text.splitlines() if part]
+    holds_rows = len(counts) > 1 and min(counts) >= width > 1
+    if holds_rows or _END in cells[-1] or max(map(len, cells)) > csv.field_size_limit():
+        raise DagovbError(
+            f"Line {line}: A quote here runs on into the rows below. Close it, or remove it."
+        )
 
 
 def starts_like_a_note(cell: str) -> bool:

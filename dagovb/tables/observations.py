@@ -28,7 +28,8 @@ def observations(
     if len(rows := cells[cells[first].isna() | (cells[first] == header.first)]):
         # pandas would compare as text, and fail on a column of both words and numbers.
         names = np.array([header.cells[c] for c in header.filled], object)
-        repeats = (rows[header.filled].to_numpy(object) == names).all(axis=1)
+        found, years = rows[header.filled].to_numpy(object), pd.to_numeric(names, errors="coerce")
+        repeats = ((found == names) | (found == years)).all(axis=1)
         cells = cells.drop(index=rows.index[rows.isna().all(axis=1) | repeats])
     cells = _without_notes(cells, numeric, remarks)
     if cells.empty:

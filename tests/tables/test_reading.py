@@ -107,6 +107,12 @@ def test_a_row_that_could_hold_data_is_left_out_with_a_warning(text, remark):
         ("x,,z\n1,2,3\n4,5,6\n", "Line 1 does not name every column"),
         ("x,y\n1,2\n3,4,5\n6,7\n", "Line 3 holds '5.0' in column 3, which has no name"),
         ("x,y\n" + "1,2\n" * 600 + "3,4,5\n", "Line 602 holds '5' in column 3"),
+        ("x,y\n" + "1,a\n" * 600 + '2,"b\r\nc"\n3,d,e\n', "Line 604 holds 'e'"),
+        ("x,y\n" + "1,a\n" * 600 + '2,"b\n3,c\n4,"d\n', "Line 602: A quote here runs on"),
+        ("x,y\n" + "1,a\n" * 600 + '2,"b\n3,c\n', "Line 602: A quote here runs on"),
+        ("x,y\n" + "$1,a\n" * 600 + '$2,"b\nc"\n€3,d\n', "Line 604 has '€3'"),
+        ("x y\n" + "1 NA\n" * 600 + "2\n3 4\n", "Line 602 does not have one cell for each"),
+        ("x y\n" + "1 2\n" * 600 + "3 4 5\n", "Line 602 does not have one cell for each"),
         (HEADER + ",EUR,-,\n" + ROWS, "Line 2 has text .'EUR'"),
         (PLAIN + "Mean,135.125,1.286,\n", "Line 5 .'Mean'. looks like a summary"),
         ("x,y\n" + "1,2\n" * 5 + "5,10\n", "looks like a summary"),
@@ -179,7 +185,13 @@ def test_spaces_between_cells_and_the_row_names_of_r():
     named = {"dose": [1, 2, 3], "pain": [4, 3, 1]}
     assert dv.read_data(FILES / "r_rownames.csv").to_dict("list") == named
     assert read('"dose" "pain"\n"a b" 1 4\n"c" 2 3\n"d" 3 1\n').to_dict("list") == named
+    assert read("dose pain\r 1  4\r 2  3 \r\r 3  1\r").to_dict("list") == named
     assert read("first name\nAnn Lee\nBo Wu\n").shape == (2, 1)
+
+
+def test_a_repeated_header_of_years_is_no_data():
+    page = "town,2019,2020\nOslo,1,2\nRome,3,4\n"
+    assert read(page * 2)["2019"].tolist() == [1, 3, 1, 3]
 
 
 def test_a_note_does_not_outvote_the_numbers_of_a_short_table():
