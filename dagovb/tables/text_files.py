@@ -118,7 +118,8 @@ def _padded(rows: list[Row], separator: str, width: int) -> bytes:
 
 def _cells(body: _Body, settled: set[int]) -> pd.DataFrame:
     """A column stays text if its decimal mark is not `settled`, or if codes may have merged."""
-    cells, doubtful, codes = body.parse(), [], []
+    cells = body.parse()
+    doubtful, codes = [], []
     for place, (_, column) in enumerate(cells.items()):
         if column.dtype.kind == "O" and infer_dtype(column) != "string":
             doubtful.append(place)  # pandas typed it piece by piece
@@ -127,7 +128,7 @@ def _cells(body: _Body, settled: set[int]) -> pd.DataFrame:
         elif column.dtype.kind in "iuf" and _may_be_codes(column, body.has_leading_zero):
             codes.append(place)
     # Equal numbers of unequal length were spelled in two ways. Bytes are quick to read.
-    spellings = body.parse(usecols=codes, dtype="S24") if codes else {}
+    spellings = body.parse(usecols=codes, dtype="S24") if codes else pd.DataFrame()
     for place in codes:
         lengths = np.char.str_len(spellings[place].to_numpy("S24"))
         by_number = pd.Series(lengths).groupby(cells[place])

@@ -111,7 +111,7 @@ def test_a_row_that_could_hold_data_is_left_out_with_a_warning(text, remark):
         ("x,y\n" + "1,a\n" * 600 + '2,"b\n3,c\n4,"d\n', "Line 602: A quote here runs on"),
         ("x,y\n" + "1,a\n" * 600 + '2,"b\n3,c\n', "Line 602: A quote here runs on"),
         ("x,y\n" + "$1,a\n" * 600 + '$2,"b\nc"\n€3,d\n', "Line 604 has '€3'"),
-        ("x y\n" + "1 NA\n" * 600 + "2\n3 4\n", "Line 602 does not have one cell for each"),
+        ("x y z\n" + "1 2 NA\n" * 600 + "2 3\n", "Line 602 does not have one cell for each"),
         ("x y\n" + "1 2\n" * 600 + "3 4 5\n", "Line 602 does not have one cell for each"),
         (HEADER + ",EUR,-,\n" + ROWS, "Line 2 has text .'EUR'"),
         (PLAIN + "Mean,135.125,1.286,\n", "Line 5 .'Mean'. looks like a summary"),
