@@ -58,10 +58,13 @@ def observations(
     frame = _without_total(pd.DataFrame(columns, copy=False), remarks)
     # The rows left out may have held a column's only word, or its only gap.
     for name in columns if len(frame) < size else ():
-        column = _typed(frame[name], presumed, remarks)
-        is_whole = column.dtype == float and (column.round().clip(-1e15, 1e15) == column).all()
-        frame[name] = column.astype("int64") if is_whole else column
+        frame[name] = whole_as_integers(_typed(frame[name], presumed, remarks))
     return frame.reset_index(drop=True)
+
+
+def whole_as_integers(column: "pd.Series[Any]") -> "pd.Series[Any]":
+    is_whole = column.dtype == float and (column.round() == column).all()
+    return column.astype("int64") if is_whole and column.abs().max() < 2**53 else column
 
 
 def _stripped(column: "pd.Series[Any]") -> "pd.Series[Any]":

@@ -1,3 +1,4 @@
+from datetime import date
 from decimal import Decimal
 from pathlib import Path
 
@@ -254,6 +255,18 @@ def test_excel():
         dv.read_data("d.xlsx", sheet="woman")
     with pytest.raises(dv.DagovbError, match="has no sheets"):
         dv.read_data("d.csv", sheet="women")
+
+
+def test_excel_keeps_whole_numbers_and_days_and_takes_errors_for_missing():
+    rows = [["id", "day", "dose"], [1, date(2020, 1, 2), 2], [2, "#DIV/0!", "high"]]
+    found = dv.read_data(workbook(data=rows))
+    assert [dtype.kind for dtype in found.dtypes] == ["i", "M", "O"]
+    assert found.iloc[0].map(str).to_dict() == {
+        "id": "1",
+        "day": "2020-01-02 00:00:00",
+        "dose": "2",
+    }
+    assert found.day.isna().tolist() == [False, True]
 
 
 def test_rounding_in_a_stata_float_does_not_hide_collinearity():
