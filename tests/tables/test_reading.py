@@ -34,7 +34,7 @@ def read(text):
 
 
 def workbook(**sheets):
-    with pd.ExcelWriter("d.xlsx") as book:
+    with pd.ExcelWriter("d.xlsx", engine="openpyxl") as book:
         for name, rows in sheets.items():
             cells = pd.DataFrame([dict(enumerate(row)) for row in rows])
             cells.to_excel(book, sheet_name=name, header=False, index=False)
