@@ -228,17 +228,17 @@ class FurtherEffects:
 
 def _parts(groups: Array, factor: Variable) -> Array:
     """For each level of the factor, a number for the connected part that it is in."""
-    size = factor.width + 1
+    count = factor.width + 1
+    parts = np.arange(count)
     one_level = np.empty(groups.max() + 1, factor.values.dtype)
     one_level[groups] = factor.values
-    linked = one_level.take(groups)
-    moves = np.flatnonzero(linked != factor.values)
-    for rows in (moves[:: len(moves) // (8 * size) + 1], moves):  # a few often connect them all
-        links = np.ones(len(rows), bool), (linked[rows], factor.values[rows])
-        count, parts = csgraph.connected_components(sparse.csr_matrix(links, (size, size)), False)
-        if count == 1 or len(rows) == len(moves):
-            break
-    return np.asarray(parts)
+    here, there = factor.values, one_level.take(groups)
+    while count > 1 and len(moves := np.flatnonzero(here != there)):
+        some = moves[:: len(moves) // (8 * count) + 1]  # a few of them join most of the parts
+        links = np.ones(len(some), bool), (here[some], there[some])
+        count, merged = csgraph.connected_components(sparse.csr_matrix(links, (count,) * 2), False)
+        parts, here, there = merged[parts], merged.take(here), merged.take(there)
+    return parts
 
 
 def _narrow_order(matrix: Any) -> tuple[Array, Array]:
