@@ -118,10 +118,12 @@ class Linearity:
         linear = self.linear
         if (rows := _subsample(linear, self.codes)) is None:
             return None
-        kept = {variable: variable.on(rows) for variable in (linear.outcome, *linear.regressors)}
+        sample = linear.sample.on(rows)
+        drawn = dict(zip(linear.sample.variables.values(), sample.variables.values(), strict=True))
+        kept = {v: drawn.get(v) or v.on(rows) for v in (linear.outcome, *linear.regressors)}
         outcome, treatment, *controls = kept.values()
         try:
-            smaller = regress(linear.sample.on(rows), outcome, treatment, controls)
+            smaller = regress(sample, outcome, treatment, controls)
             point = self.estimator.point(smaller)
         except DagovbError:
             return None
@@ -218,16 +220,17 @@ def _subsample(fit: Regression, codes: Mapping[Variable, Variable]) -> Array | N
     size = max(int(n * _SCREENED_SHARE), _FEWEST_SCREENED)
     if n < 2 * size:
         return None
-    influential = np.argpartition(abs(fit.outcome_weights()), -_MOST_INFLUENTIAL)[
-        -_MOST_INFLUENTIAL:
-    ]
+    influence = abs(fit.outcome_weights())
+    influential = np.argpartition(influence, -_MOST_INFLUENTIAL)[-_MOST_INFLUENTIAL:]
     groups = max((*fit.regressors, *codes.values()), key=lambda variable: variable.width)
     if groups.width > size // 50:
         is_drawn = random.random(groups.width + 1) < size / n
         is_drawn[groups.values[influential[: size * groups.width // n]]] = True
         rows = np.flatnonzero(is_drawn[groups.values])
     else:
-        rows = np.union1d(random.choice(n, size, replace=False), influential)
+        is_drawn = np.zeros(n, bool)
+        is_drawn[random.choice(n, size, replace=False)] = is_drawn[influential] = True
+        rows = np.flatnonzero(is_drawn)
     values = fit.regressors[0].values[rows].astype(float)
     has_arms = len(rows) and np.count_nonzero(values != np.median(values)) >= _FEWEST_IN_AN_ARM
     return rows if has_arms else None

@@ -15,8 +15,8 @@ from dagovb.data.sample.column_values import Array
 from dagovb.data.sample.common_sample import Sample
 from dagovb.data.sample.variables import Variable, weighted_mean
 
-_BLOCK_CELLS = 2**16  # small enough to stay in the processor's cache
-_KEPT_CELLS = 2**19  # a design no larger is built once, and kept
+_BLOCK_CELLS = 2**17  # small enough to stay in the processor's cache
+_KEPT_CELLS = 2**20  # a design no larger is built once, and kept
 _WELL_CONDITIONED = 1e-6  # cross-products still keep ten digits at this eigenvalue
 _NEGLIGIBLE = 1e-10
 _MOST_DUMMIES = 20

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from dataclasses import dataclass
+from functools import cached_property
 from numbers import Number
 from typing import Any
 
@@ -34,7 +35,7 @@ class ColumnValues:
     labels: tuple[Any, ...] | None = None
     codes: tuple[Code, ...] = ()
 
-    @property
+    @cached_property
     def missing(self) -> Array:
         return np.isnan(self.values) if self.labels is None else self.values < 0
 
@@ -56,7 +57,8 @@ def as_labels(column: pd.Series, *, sort: bool = True, as_typed: bool = False) -
             f"The column {column.name!r} holds labels too long for floats, so some may have run "
             "together. Keep them as text, or number them from 1."
         )
-    if any(isinstance(label, str) for label in labels):
+    order = np.arange(len(labels))
+    if distinct.dtype.kind == "O" and any(isinstance(label, str) for label in labels):
         # Joining two files can leave one label as both 7 and "7", or an accent in two encodings.
         texts = [unicodedata.normalize("NFC", str(label)) for label in labels]
         if len(set(texts)) < len(labels):
@@ -64,16 +66,17 @@ def as_labels(column: pd.Series, *, sort: bool = True, as_typed: bool = False) -
             return as_labels(merged, sort=sort, as_typed=as_typed)
         if not as_typed:
             _refuse_slips(column, codes, texts)
-    order = [i for i, label in enumerate(labels) if not isinstance(label, str) or label.strip()]
+        order = np.flatnonzero([bool(text.strip()) for text in texts])
     if isinstance(column.dtype, pd.CategoricalDtype):
-        order.sort(key=column.cat.categories.get_indexer(distinct).__getitem__)
+        order = order[column.cat.categories.get_indexer(distinct)[order].argsort()]
+    elif sort and types.is_numeric_dtype(column.dtype):
+        order = distinct.argsort()
     elif sort:
-        comparable = types.is_numeric_dtype(column.dtype)
-        order.sort(key=labels.__getitem__ if comparable else lambda i: str(labels[i]))
+        order = np.array(sorted(order.tolist(), key=lambda i: str(labels[i])), int)
     # The spare last place is where the code of a missing value, -1, lands.
     position = np.full(len(labels) + 1, -1, np.min_scalar_type(-len(labels) - 1))
     position[order] = np.arange(len(order))
-    return ColumnValues(position[codes], tuple(labels[i] for i in order))
+    return ColumnValues(position.take(codes), tuple(distinct.take(order).tolist()))
 
 
 def as_values(column: pd.Series, *, prefer_numbers: bool) -> ColumnValues:

@@ -70,11 +70,11 @@ class Variable:
     def span(self) -> float:
         return self.extremes[1] - self.extremes[0]
 
-    @property
+    @cached_property
     def is_binary(self) -> bool:
         """Whether it has at most two values."""
-        values = self.values
-        return bool(((values == values.min()) | (values == values.max())).all())
+        looks = self.values[:100], self.values  # a look at a few rows nearly always settles it
+        return all(((rows == rows.min()) | (rows == rows.max())).all() for rows in looks)
 
     @cached_property
     def precision(self) -> float:
