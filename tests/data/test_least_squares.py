@@ -7,6 +7,7 @@ from scipy.linalg import block_diag
 from statsmodels.regression.linear_model import WLS
 
 import dagovb as dv
+from dagovb.data.ols import design
 from dagovb.data.ols.joint_test import joint_test
 from dagovb.data.ols.regression import Specification, regress, regress_all
 from dagovb.data.sample.common_sample import SampleOptions, common_sample
@@ -54,7 +55,9 @@ def test_equals_statsmodels(controls, options):
 
 
 @pytest.mark.parametrize("options", [OPTIONS[1], *OPTIONS[-2:]], ids=str)
-def test_models_fitted_together_over_many_blocks(options):
+def test_models_fitted_together_over_many_blocks(options, monkeypatch):
+    monkeypatch.setattr(design, "_KEPT_CELLS", 0)
+    monkeypatch.setattr(design, "_BLOCK_CELLS", 0)
     data = survey(11_000)
     sample = common_sample(data, "y", "d", ["a", "b", "town", "region"], SampleOptions(**options))
     models = [
