@@ -1,7 +1,10 @@
-"""The data functions beside statsmodels and pyfixest."""
+"""The data functions beside statsmodels and pyfixest, and the readers beside pandas."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import product
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -57,6 +60,36 @@ def run() -> Iterator[str]:
             ),
         ],
     )
+    yield section(
+        "Data files",
+        f"`read_data` on {_ROWS:,} rows of 12 numbers and a label; a workbook has a fifth of the "
+        "rows. pandas is told the separator, checks nothing, and reads workbooks with calamine.",
+        list(_files(data)),
+    )
+
+
+def _files(data: pd.DataFrame) -> Iterator[Row]:
+    data = data.round(5).assign(arm=np.where(data["d"] > 0, "treated", "control"))
+    broken = data.assign(arm=data["arm"].mask(data.index == _ROWS // 2, "two\nlines"))
+    gaps = data.assign(arm=data["arm"].mask(data.index % 10 == 0))
+    with TemporaryDirectory() as folder:
+        text, workbook = Path(folder, "data.txt"), Path(folder, "data.xlsx")
+        for job, frame, separator in [
+            ("CSV", data, ","),
+            ("CSV with a quoted line break", broken, ","),
+            ("separated by spaces", data, " "),
+            ("separated by spaces, with NA in the last column", gaps, " "),
+        ]:
+            frame.to_csv(text, sep=separator, index=False, na_rep="NA")
+            yield _file(job, text, partial(pd.read_csv, sep=separator), goal=0.5)
+        data[: _ROWS // 5].to_excel(workbook, index=False)
+        yield _file("`.xlsx`", workbook, partial(pd.read_excel, engine="calamine"), goal=1)
+
+
+def _file(job: str, path: Path, theirs: Callable[[Path], pd.DataFrame], goal: float) -> Row:
+    jobs = {"dagovb": Job(dv.read_data, lambda: path), "pandas": Job(theirs, lambda: path)}
+    seconds, _ = race(jobs, theirs(path).equals, _CAP)
+    return against_one(job, seconds, "pandas", goal, _CAP)
 
 
 def _panel(shape: str) -> pd.DataFrame:
