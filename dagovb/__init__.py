@@ -9,7 +9,7 @@
 
 import lazy_loader
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 # Each name in __init__.pyi is imported on first use, so that a question about a graph never waits
 # for pandas.
