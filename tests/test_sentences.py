@@ -126,3 +126,11 @@ def test_the_cure_for_a_selection_is_said_once(binary_data):
 def test_bounds_are_not_promised_to_undo_attenuation_in_a_selected_sample():
     text = str(dv.check(graph("x [reliability=0.8]  s [selected]  s -> x -> y")))
     assert "and the sample is not selected" in text
+
+
+def test_a_report_with_dropout_draws_the_selected_node_as_measured():
+    edges = "x -> y [1]  w -> {x y s} [1]"
+    data = dv.simulate(graph(f"s [kind=binary]  {edges}"), 1000, seed=1)
+    report = dv.report(graph(f"s [selected]  {edges}"), data=data)
+    hidden = dv.report(graph(f"s [latent]  {edges}"), simulation=False)
+    assert report.to_latex().count("dashed") < hidden.to_latex().count("dashed")

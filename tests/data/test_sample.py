@@ -102,7 +102,7 @@ def test_levels_without_rows_and_blank_labels():
 def test_digits_kept_as_text_are_labels_and_said_to_be():
     result = long(DATA.astype({"school": str}), ["school"])
     assert result.estimate == pytest.approx(long(DATA, ["C(school)"]).estimate)
-    assert "digits in school are text" in str(result)
+    assert "The values of school are stored as text" in str(result)
 
 
 @pytest.mark.parametrize("stray", ["n/a", "1,5", ".", "$3"])
