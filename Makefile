@@ -3,8 +3,11 @@ BIN := .venv/bin
 
 .PHONY: demo test test-browser lint lint-js docs bench
 
-demo: .venv/installed
-	$(BIN)/dagovb analyze examples/college.dag
+# The demo reads no data and draws nothing, so it needs few of the dependencies.
+DEMO_NEEDS := lazy-loader networkx numpy scipy tqdm
+
+demo: .demo/installed
+	.demo/bin/python -m dagovb analyze examples/college.dag
 
 test: .venv/with-test
 	$(BIN)/pytest -q
@@ -33,8 +36,9 @@ bench: .venv/with-bench .venv/with-browser
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
-.venv/installed: pyproject.toml | $(BIN)/pip
-	$(BIN)/python -m pip install --quiet --editable .
+.demo/installed:
+	$(PYTHON) -m venv .demo
+	.demo/bin/python -m pip install --quiet $(DEMO_NEEDS)
 	touch $@
 
 .venv/with-%: pyproject.toml | $(BIN)/pip

@@ -1,5 +1,6 @@
 """Installing: the Makefile, and the platforms that are asked for pygraphviz."""
 
+import re
 import runpy
 import shutil
 import subprocess
@@ -18,7 +19,19 @@ def test_make_sets_up_a_venv_again_if_it_failed_halfway():
     for name in "Makefile", "pyproject.toml":
         shutil.copy(ROOT / name, name)
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", ".venv"], check=True)
-    assert "-m venv .venv" in subprocess.check_output(["make", "-n", "demo"], text=True)
+    assert "-m venv .venv" in subprocess.check_output(["make", "-n", "test"], text=True)
+
+
+def test_the_demo_runs_without_the_dependencies_that_it_does_not_install():
+    installed = re.search("DEMO_NEEDS := (.*)", (ROOT / "Makefile").read_text())[1].split()
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))
+    stated = project["tool"]["hatch"]["metadata"]["hooks"]["custom"]["dependencies"]
+    lacking = {Requirement(text).name for text in stated}.difference(installed)
+    script = (
+        f"import sys; sys.modules.update(dict.fromkeys({lacking})); from dagovb.cli import main; "
+        "sys.exit(main(['analyze', 'examples/college.dag']))"
+    )
+    assert "Confirmed" in subprocess.check_output([sys.executable, "-c", script], cwd=ROOT).decode()
 
 
 @pytest.mark.parametrize(

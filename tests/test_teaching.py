@@ -134,8 +134,7 @@ def test_the_key_of_a_problem_set_is_that_of_exact_arithmetic(dag):
         assert f"{place}. The coefficient is {answer:g}." in key
     assert "Biased" not in sheet
     assert len({answer for answer in found.answers if isinstance(answer, str)}) > 2
-    # In OWN, the hidden cause leaves the sign of the long coefficient open, so no number is asked.
-    assert sum(isinstance(answer, float) for answer in found.answers) == (0 if dag else 3)
+    assert sum(isinstance(answer, float) for answer in found.answers) == 3
 
 
 def test_the_command_writes_a_problem_set_in_which_names_stay_text(tmp_path, capsys):

@@ -26,8 +26,6 @@ _REGRESSION_ONLY = ("controls", "out", "method", "scale", "base", "se", "populat
 
 
 def analyze(given: Namespace) -> None:
-    from dagovb.reporting import report
-
     if given.out:
         writer_for(given.out)  # refuse a wrong extension before the work
     dag = _graph(given)
@@ -46,7 +44,7 @@ def analyze(given: Namespace) -> None:
         **_regression_options(given),
     )
     if given.out:
-        report.Report(result).save(given.out)
+        dv.Report(result).save(given.out)
     _show(result, given.json)
     _save_table(getattr(result, "estimate", None), given)
 

@@ -16,7 +16,7 @@ from dagovb.data.ols.two_stage import InstrumentRatio
 from dagovb.data.sample.common_sample import Sample, SampleResult
 from dagovb.data.sample.inference import PointEstimate, bounded_interval, clearly_cross
 from dagovb.data.study import Study
-from dagovb.data.weighting.contrast import Contrast, e_value, on_scale
+from dagovb.data.weighting.contrast import Contrast, e_value, matched_sets, on_scale
 from dagovb.reasoning.adjustment import Method
 from dagovb.reasoning.claim import Claim, Relation
 from dagovb.reasoning.question import Question, Scale
@@ -68,6 +68,12 @@ class AdjustedFit:
             return None
         shown = replace(self, point=fit.point)
         return FlexibleEstimate(shown.estimate, shown.se, shown.interval, fit.on_treated)
+
+    @property
+    def matched_on(self) -> str | None:
+        """For a conditional logistic regression, the control that marks its sets."""
+        sets = matched_sets(self.regression) if self.scale == "odds" else None
+        return sets.name if sets else None
 
     @property
     def controls(self) -> tuple[str, ...]:

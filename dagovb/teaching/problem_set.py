@@ -8,23 +8,24 @@ from typing import Literal
 
 from dagovb import limits
 from dagovb.bias.predict import predict_bias
-from dagovb.bias.verdict import judge_coefficient
 from dagovb.errors import DagovbError
 from dagovb.files import FilePath
 from dagovb.graph.dag import DAG
 from dagovb.limits import whole_number
+from dagovb.model.estimand import Estimand
+from dagovb.model.linear import LinearModel
 from dagovb.reasoning.question import Question
 from dagovb.reasoning.sets import adjustment_sets
 from dagovb.reasoning.vector_rules import signs_only
 from dagovb.render import html, latex, pages
 from dagovb.result import Result, above, save_document
+from dagovb.simulation.parameters import parameterize
 from dagovb.teaching.quiz import Quiz, as_level, quiz, story
 
 _TITLE = "Which way is the regression biased?"
 _ONE_CALCULATION_IN = 4
 _TRIES = 300
 _MOST_CONTROLS = 4
-_SIGNS = {"+": 1, "-": -1, "0": 0}
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ class Calculation:
 
     @property
     def short(self) -> float:
-        return round(self.long + self.pi * self.gamma, 2)
+        return round(self.long + self.pi * self.gamma, 10)
 
     @property
     def answer(self) -> float:
@@ -89,7 +90,7 @@ def problem_set(
 
     They come from the built-in stories, at one `level` or else rising through all three. Or they
     are about your own `dag`, which needs a sign on every edge, each with other controls. A number
-    is then asked for only if the DAG settles the signs of all that is given.
+    is then asked for only if some node is a direct cause of both ends.
 
     >>> len(dv.problem_set(count=5).answers)
     5
@@ -155,22 +156,21 @@ def _story_of_one_confounder(random: Random) -> DAG:
     return DAG(edges, treatment=x, outcome=y)
 
 
-def _signs_by_confounder(dag: DAG) -> dict[str, list[int]]:
-    """For each direct cause of both ends, the signs of long, π and γ, if the DAG settles them."""
-    question, found = Question.of(signs_only(dag)), {}
-    x, y, parents = question.treatment, question.outcome, dag.structure.parents
-    for node in sorted(parents[x].keys() & parents[y] & set(dag.nodes)):
-        coefficients = (x, y, (node,)), (x, node, ()), (node, y, (x,))
-        signs = [judge_coefficient(question, a, b, frozenset(z)).sign for a, b, z in coefficients]
-        if _SIGNS.keys() >= set(signs):
-            found[node] = [_SIGNS[sign] for sign in signs]
-    return found
-
-
 def _calculation(dag: DAG, random: Random) -> Calculation | None:
-    """The numbers are made up, with the signs that the DAG implies."""
-    if not (signs := _signs_by_confounder(dag)):
+    """The numbers are those of one model with the DAG's signs. None if it has no confounder."""
+    (x, y), parents = (*dag.treatments, *dag.outcomes), dag.structure.parents
+    if not (confounders := sorted(parents[x].keys() & parents[y] & set(dag.nodes))):
         return None
-    (x, y), omitted = (*dag.treatments, *dag.outcomes), random.choice(list(signs))
-    long, pi, gamma = (sign * random.randint(2, 9) / 10 for sign in signs[omitted])
-    return Calculation(x, y, omitted, 2 * long, pi, gamma, random.choice(["short", "long"]))
+    omitted = random.choice(confounders)
+    model = parameterize(signs_only(dag), seed=random.randrange(10**6))
+
+    def coefficient(regressor: str, outcome: str, *controls: str) -> float:
+        held = frozenset([outcome])
+        wanted = Estimand(model.structure, regressor, outcome, frozenset(controls), held)
+        linear = LinearModel.of(model, wanted.nodes)
+        value = float(linear.precisely(lambda: linear.coefficient(wanted)))
+        return round(value, 1) or float(f"{value:.1g}")
+
+    long, gamma = coefficient(x, y, omitted), coefficient(omitted, y, x)
+    pi = coefficient(x, omitted)
+    return Calculation(x, y, omitted, long, pi, gamma, random.choice(["short", "long"]))

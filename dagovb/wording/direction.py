@@ -150,8 +150,6 @@ def meaning(bias: Prediction, *, for_paper: bool = False) -> str:
             f"No biasing path is open, but {listing(bias.question.mismeasured)} may be recorded "
             "wrongly. Those errors depend on nothing else, and sensitivity and specificity add up "
             "to more than 1, so they shrink the contrast and keep its sign."
-            + " bounds corrects it."
-            * (not bias.question.selected)
         )
     if bias.estimand.only_attenuated:
         side = f" That makes it {'an' if bias.bound == 'upper' else 'a'} {bias.bound} bound."

@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from dagovb.bias.prediction import Prediction
-from dagovb.data.weighting.contrast import matched_sets
 from dagovb.reasoning.validity import Check
 from dagovb.render.blocks import Answer, Block, Bullets, Table
 from dagovb.render.phrases import MOST_NAMES, capital, confidence, given, listing, number, span
@@ -181,10 +180,11 @@ def _method(result: Estimate) -> list[str]:
 
 def _odds(result: Estimate) -> list[str]:
     question, fitted = result.question, result.regressions[0].regression
-    treatment, outcome, sets = fitted.regressors[0], fitted.outcome, matched_sets(fitted)
+    treatment, outcome = fitted.regressors[0], fitted.outcome
+    sets = result.regressions[0].matched_on
     sentences = [
         f"This is a conditional logistic regression, of each case against the non-cases with the "
-        f"same {sets.name}."
+        f"same {sets}."
         if sets
         else "This is a logistic regression."
     ]
