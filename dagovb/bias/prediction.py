@@ -134,6 +134,7 @@ class Prediction(Result):
         """The least and the greatest bias found within the stated sizes; None if none is stated.
 
         It is an error if the sizes can't be used, as when they mix units and standard deviations.
+        The search can take many seconds. Until this is asked for, printing makes only a short one.
         """
         if isinstance(self._sized, str):
             raise DagovbError(self._sized)
@@ -170,8 +171,7 @@ class Prediction(Result):
 
     def _within_sizes(self, open_noises: Container[str]) -> SizedDirection | str | None:
         """Or else why the sizes can't be used."""
-        dag = self.question.dag
-        if self.withheld or not self.is_linear or not (dag.sizes or dag.noisy - dag.misclassified):
+        if not self._has_sizes:
             return None
         if noisy := self._noisy_after_selection:
             return (
@@ -187,15 +187,21 @@ class Prediction(Result):
 
     @cached_property
     def _sized(self) -> BiasRange | str | None:
-        dag = self.question.dag
-        if self.withheld or not self.is_linear or not (dag.sizes or dag.noisy - dag.misclassified):
+        if not self._has_sizes:
             return None
         from dagovb.bias.bias_range import BiasRange
 
         if self.value is not None:
-            return BiasRange(dag, (self.value, self.value))
+            return BiasRange(self.question.dag, self.sign, value=self.value)
         known = self._with_default_noise
         return known if isinstance(known, str | None) else BiasRange.of(known, self.sign)
+
+    @property
+    def _has_sizes(self) -> bool:
+        """Whether any size or reliability is stated, for a bias that a linear model can give."""
+        dag = self.question.dag
+        is_stated = bool(dag.sizes or dag.noisy - dag.misclassified)
+        return is_stated and self.is_linear and not self.withheld
 
     @cached_property
     def _noisy_after_selection(self) -> set[str]:
@@ -340,8 +346,9 @@ class Prediction(Result):
         return frame([(str(path), path.sign) for path in self.paths], ["path", "sign"])
 
     def to_dict(self) -> dict[str, Any]:
+        ends = self.sized and self.sized.ends  # first, so that the paragraph has the whole range
         return super().to_dict() | {
-            "range": plain_data(self.sized and self.sized.ends),
+            "range": plain_data(ends),
             "witnesses": [to_text(dag) for dag in self.witnesses],
         }
 

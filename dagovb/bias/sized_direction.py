@@ -75,7 +75,8 @@ class SizedDirection:
         usable = (p for p in points if p.is_possible and math.isfinite(self.bias.value(p.moments)))
         return replace(self, points=(*self.points, *usable))
 
-    def _unit(self, point: Point) -> float:
+    def sd_ratio(self, point: Point) -> float:
+        """The outcome's standard deviation over the treatment's, which standardises a bias."""
         variances = point.moments.covariance.diagonal()
         return math.sqrt(variances[self.bias.effect.y] / variances[self.bias.effect.x])
 
@@ -85,7 +86,7 @@ class SizedDirection:
         covariance = point.moments.covariance[rows][:, rows]
         sds = np.sqrt(covariance.diagonal())
         least_eigenvalue = max(float(np.linalg.eigvalsh(covariance / np.outer(sds, sds))[0]), 0)
-        return self.bias.value(point.moments) / self._unit(point) * least_eigenvalue
+        return self.bias.value(point.moments) / self.sd_ratio(point) * least_eigenvalue
 
     def _furthest(self, sign: int) -> Point:
         return max(self.points, key=lambda point: sign * self._score(point))
@@ -96,7 +97,7 @@ class SizedDirection:
     def _with_fit(self, sign: int, random: np.random.Generator) -> "SizedDirection":
         """With a model of this sign, if a few local searches find one."""
         found, start = self, self._furthest(sign).theta
-        bias = replace(self.bias, unit=self._unit(self._furthest(sign)))
+        bias = replace(self.bias, unit=self.sd_ratio(self._furthest(sign)))
         for _ in range(_TRIES):
             if found._shows(sign):
                 break

@@ -42,7 +42,8 @@ class Extremes:
     """The search for the ends of a `quantity`. Each `way` is 1 for the greatest, −1 for the least.
 
     With an `allowance`, a model need only come near the data: it gives the sum of squares that
-    sampling error can explain at a point.
+    sampling error can explain at a point. Once the problem's work is used up, the search gives the
+    furthest value so far, which is no end.
     """
 
     problem: Problem
@@ -73,6 +74,8 @@ class Extremes:
         end, reached, step = start, start.value, self.first_step
         is_newton_step = False
         for _ in range(_MOST_SOLVES):
+            if self.problem.work.is_used_up:
+                return end
             wanted = reached + way * step
             point = self._nearest_with(wanted, end.theta)
             excess = self._excess(point)
@@ -107,7 +110,7 @@ class Extremes:
         self, end: End, way: int, distance: float, start: Floats, stall: float
     ) -> tuple[End, bool]:
         """The end after one try at a value beyond it, and whether the try found another optimum."""
-        if math.isinf(end.value):
+        if math.isinf(end.value) or self.problem.work.is_used_up:
             return end, False
         point = self._nearest_with(end.value + way * distance, start, stall)
         gain = way * (self.quantity.value(point.moments) - end.value)

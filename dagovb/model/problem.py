@@ -7,7 +7,7 @@ negative eigenvalue; and that any quantity which has been restricted to a value 
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, partial
 from itertools import cycle
 from typing import NamedTuple, Protocol
@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 from dagovb.model.family import Family, Parameter
 from dagovb.model.moments import Moments
 from dagovb.model.solver import EXACT, Floats, minimise
+from dagovb.model.work import Work
 from dagovb.reasoning.target import Target
 
 STARTS = 12
@@ -25,6 +26,7 @@ STARTS = 12
 STRICTNESS = 10.0
 """The weight of a residual that sampling error can't excuse."""
 _MARGIN = 2 * math.sqrt(EXACT) / STRICTNESS
+_TWICE_THE_WORK = 100  # with so many parameters, a model takes twice as long as a small one
 
 
 class Quantity(Protocol):
@@ -209,6 +211,7 @@ class Problem:
     observed: Observed | None = None
     restrictions: Restrictions = ()
     by_likelihood: bool = False
+    work: Work = field(default_factory=Work)
 
     def pinned(self, quantity: Quantity, value: float) -> "Problem":
         """With the further restriction that the `quantity` has this `value`."""
@@ -245,6 +248,7 @@ class Point:
 
     def __init__(self, problem: Problem, theta: Floats) -> None:
         self.problem, self.theta = problem, theta
+        problem.work.spend(1 + (len(theta) / _TWICE_THE_WORK) ** 2)
         self.moments = moments = Moments(problem.family, theta)
         at, strict = problem.family.layout, []
         if len(at.variances):

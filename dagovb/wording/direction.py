@@ -219,9 +219,16 @@ def numbers(bias: Prediction) -> str:
 def _range(bias: Prediction) -> str:
     if bias.sign == "0" or (found := bias.sized) is None:
         return "" if bias.sign == "0" else bias.why_no_range
-    low, high = found.ends
+    reached = found.without_waiting
+    low, high = reached.ends
     x, y = bias.question.treatment, bias.question.outcome
     unit = f" standard deviations of {y} for one of {x}" if found.is_standardised else ""
+    if not reached.is_complete:
+        return (
+            "The search for the range of the bias was cut short. Within the stated sizes it had "
+            f"found biases {_found_so_far(low, high)}{unit}, and the range may be much wider. Ask "
+            f"for .range to finish the search. {unstated_noises(bias)}"
+        ).strip()
     if (low, high) == (-math.inf, math.inf):
         text = "The stated sizes do not limit the bias."
     elif bias.direction_with_default_noise == "undecided" and not low < 0 < high:
@@ -236,11 +243,17 @@ def _range(bias: Prediction) -> str:
             f"With the stated sizes, the bias is {span(low, high)}{unit}. {unstated_noises(bias)}"
         )
     text = text.strip()
-    if low < 0 < high and (size := found.decisive):
+    if low < 0 < high and (size := found.decisive(reached)):
         a, b = size.ends
         name = {"edge": f"size of {a} → {b}", "link": f"size of {a} ↔ {b}"}
         text += f" What matters most is the {name.get(size.kind, f'reliability of {a}')}."
     return text
+
+
+def _found_so_far(low: float, high: float) -> str:
+    """Unlike `span`, it never says "at least" or "at most", which would claim a bound."""
+    least, greatest = (number(end).replace("inf", "∞") for end in (low, high))
+    return f"as low as {least} and as high as {greatest}"
 
 
 def unstated_noises(bias: Prediction) -> str:

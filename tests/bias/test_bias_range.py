@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import dagovb as dv
+from dagovb.bias import bias_range
 from tests import sized_models as oracle
 
 MODELS = int(os.environ.get("DAGOVB_GRAPHS", 12))
@@ -94,6 +95,29 @@ def test_where_they_do_not_the_size_that_matters_most_is_named():
     bias = dv.predict_bias(graph(TUG).with_edge("v", "y", "-30..-0.1"))
     assert bias.direction == "ambiguous"
     assert "What matters most is the size of v → y." in str(bias)
+
+
+def test_a_search_that_was_cut_short_is_not_printed_as_the_range(monkeypatch):
+    whole = str(dv.predict_bias(graph(TUG)))
+    monkeypatch.setattr(bias_range, "_SHORT_WORK", 1)
+    monkeypatch.setattr(bias_range, "_LEAST_FOR_AN_END", 1)
+    bias = dv.predict_bias(graph(TUG))
+    assert str(bias) == str(dv.predict_bias(graph(TUG)))
+    for words in str(bias), bias.paragraph:
+        assert "was cut short" in words
+        assert "the bias is from" not in words
+    assert bias.range == pytest.approx((0.3635, 0.9901), abs=1e-4)
+    assert str(bias) == whole
+    assert "the bias is from" in dv.predict_bias(graph(TUG)).to_dict()["paragraph"]
+
+
+def test_a_short_search_that_finishes_has_the_range_and_any_other_lies_within_it():
+    for seed in range(MODELS // 2):
+        dag = oracle.statements(oracle.random_model(seed), seed, everywhere=True)
+        if sized := dv.predict_bias(dag).sized:
+            (low, high), _, is_complete = sized.without_waiting
+            assert not is_complete or (low, high) == sized.ends
+            assert sized.ends[0] - 1e-3 <= low <= high <= sized.ends[1] + 1e-3
 
 
 def test_signs_alone_have_no_range():
