@@ -55,7 +55,7 @@ def _rests_on(route: Route) -> dict[str, Any]:
     """The edges to draw, and the nodes and edges to light, as the page names them."""
     missing: list[list[Any]] = []
     items: list[list[Any]] = [[a, b, arrow == "↔"] for a, arrow, b, _ in route.signs]
-    for item in route.rests_on:
+    for item in route.statements:
         nodes = item.edge[::2]
         if len(nodes) == 1:
             items.append([*nodes])

@@ -56,6 +56,18 @@ class Extremes:
     def at(self, theta: Floats) -> End:
         return End(self.quantity.value(Moments(self.problem.family, theta)), theta)
 
+    def both_ways(
+        self, starts: tuple[End, End], random: np.random.Generator | None = None
+    ) -> tuple[End, End]:
+        """The two ends, from a model near each. Without `random` there are no fresh starts."""
+
+        def reach(start: End, way: int) -> End:
+            if math.isinf(start.value):
+                return start
+            return self.extreme(start, way, random) if random else self.walk(start, way)
+
+        return reach(starts[0], -1), reach(starts[1], 1)
+
     def extreme(self, start: End, way: int, random: np.random.Generator) -> End:
         """The furthest value that a walk from `start`, or from any fresh start, reaches."""
         end, has_local_optima = self.walk(start, way), False
@@ -90,6 +102,8 @@ class Extremes:
                 # Newton's method aims just short of the root, so one tiny step should now fail.
                 step = 2 * self.precision if is_newton_step else 3 * step
                 is_newton_step = False
+            elif self._is_running_off(start, end, way, point):
+                break
             elif step <= 2 * self.precision:
                 return self._on_boundary(end, way, point)
             else:
@@ -97,6 +111,21 @@ class Extremes:
                 is_newton_step = to_root > -self.precision  # or else it lies behind a known model
                 step = max(to_root if is_newton_step else step / 4, self.precision)
         return End(way * math.inf, end.theta)
+
+    def _is_running_off(self, start: End, end: End, way: int, failed: Point) -> bool:
+        """Whether a fit failed only for want of steps, among models with weights past the horizon.
+
+        A weight can have a pole at some value of the quantity, with more models beyond it. Fits
+        near the pole take ever more steps, so a walk can neither pass it nor show it to be an end.
+        The end is then left open. Only data put the weights in standard deviations.
+        """
+        if not failed.is_unfinished or self.problem.observed is None:
+            return False
+        nearest = self.problem.solve(failed.theta)
+        is_further = way * (self._end_at(nearest).value - end.value) > 0
+        size = len(start.theta)
+        moves = abs(nearest.theta[:size] - start.theta)[self.problem.family.layout.is_weight[:size]]
+        return nearest.is_possible and is_further and bool((moves > HORIZON).any())
 
     def _on_boundary(self, end: End, way: int, beyond: Point) -> End:
         """The exact end, from a fit just `beyond` it, in which the right constraints are active."""

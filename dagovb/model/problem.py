@@ -246,6 +246,8 @@ class Problem:
 class Point:
     """A problem's residuals at one point. Those of the data come first, the restrictions last."""
 
+    is_unfinished = False
+
     def __init__(self, problem: Problem, theta: Floats) -> None:
         self.problem, self.theta = problem, theta
         problem.work.spend(1 + (len(theta) / _TWICE_THE_WORK) ** 2)

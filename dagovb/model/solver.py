@@ -23,6 +23,7 @@ class Evaluated(Protocol):
     theta: Floats
     residuals: Floats
     squares: float
+    is_unfinished: bool
 
     def jacobian(self) -> Floats: ...
 
@@ -33,7 +34,10 @@ Solved = TypeVar("Solved", bound=Evaluated)
 def minimise(
     evaluate: Callable[[Floats], Solved], start: Floats, low: Floats, high: Floats, stall: float
 ) -> Solved:
-    """A local minimum. It stops once two steps in a row gain less than the share `stall`."""
+    """A local minimum. It stops once two steps in a row gain less than the share `stall`.
+
+    If its steps run out first, the point `is_unfinished`.
+    """
     movable, damping, slow_steps = low < high, 0.1, 0
     curvature, before = None, None
     with np.errstate(all="ignore"):  # a step into overflow is merely refused
@@ -60,6 +64,8 @@ def minimise(
                     return point
             slow_steps = slow_steps + 1 if trial.squares > (1 - stall) * point.squares else 0
             point, damping = trial, max(damping / 4, 1e-6)
+        else:
+            point.is_unfinished = True
     return point
 
 

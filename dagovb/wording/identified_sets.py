@@ -245,8 +245,7 @@ def _arrows(result: IdentifiedSet) -> list[str]:
     return [
         f"The DAG has no {_arrow(item)}. With one, the effect would be "
         f"{span(item.lower, item.upper)}."
-        for item in result.rests_on
-        if item.kind == "missing arrow"
+        for item in result.arrows_that_matter
     ]
 
 

@@ -63,7 +63,18 @@ class Route(Result):
     @cached_property
     def rests_on(self) -> tuple[MissingArrow | Assumption, ...]:
         """The missing arrows and the stated limits without which it would be wrong."""
-        return tuple(self.assumptions())
+        if not (fit := self.fit):
+            return tuple(self.assumptions())
+        searched = fit.rests_on if self.kind == "whole DAG" else fit.binding_limits
+        return (*searched, *self.assumptions())
+
+    @property
+    def statements(self) -> tuple[MissingArrow | Assumption, ...]:
+        """What `rests_on` names, without the slow searches for the bounds that each prevents."""
+        if not (fit := self.fit):
+            return self.rests_on
+        arrows = fit.what_if.arrows_in_force() if self.kind == "whole DAG" else ()
+        return (*fit.limits_in_force, *arrows, *self.assumptions())
 
     @property
     def closed_ends(self) -> tuple[bool, bool]:

@@ -8,7 +8,6 @@ from itertools import product
 from dagovb.data.routes.relaxed import Relaxed
 from dagovb.data.routes.route import Route, Start
 from dagovb.data.structural.identified_set import IdentifiedSet
-from dagovb.data.structural.what_if import Assumption
 from dagovb.data.structural.whole_units import unrelated_to_controls
 from dagovb.reasoning.missing_arrows import MissingArrow
 
@@ -27,22 +26,21 @@ def by_sizes(start: Start) -> Iterator[Route]:
     signs = tuple(sign for sign in start.hidden_signs if sign[0] in dag and sign[2] in dag)
     route = Route(
         "sizes", via, tuple(sorted(start.earlier.difference(via))), fit.lower, fit.upper, fit.alpha,
-        fit.interval_at, partial(_assumptions, relaxed, fit), fit=fit, signs=signs,
+        fit.interval_at, partial(_missing_arrows, relaxed), fit=fit, signs=signs,
     )  # fmt: skip
     yield route.rejected_for("the data contradict what is stated") if fit.contradicted else route
 
 
 def by_whole_dag(fit: IdentifiedSet) -> Route:
-    assumptions = partial(getattr, fit, "rests_on")
     route = Route(
-        "whole DAG", (), (), fit.lower, fit.upper, fit.alpha, fit.interval_at, assumptions,
+        "whole DAG", (), (), fit.lower, fit.upper, fit.alpha, fit.interval_at, tuple,
         se=fit.se if fit.latent_ends and fit.is_reportable else math.nan, fit=fit,
     )  # fmt: skip
     return route.rejected_for("the data contradict the DAG") if fit.contradicted else route
 
 
-def _assumptions(relaxed: Relaxed, fit: IdentifiedSet) -> list[MissingArrow | Assumption]:
-    """The limits that hold the ends, and the arrows that the relaxed graph still lacks."""
+def _missing_arrows(relaxed: Relaxed) -> list[MissingArrow]:
+    """Those that the relaxed graph still lacks."""
     start, question = relaxed.start, relaxed.start.question
     x, y, exogenous = question.treatment, question.outcome, sorted(start.exogenous)
     later = sorted((start.measured - start.exogenous) & question.graph.ancestors([y]))
@@ -51,7 +49,6 @@ def _assumptions(relaxed: Relaxed, fit: IdentifiedSet) -> list[MissingArrow | As
         *product(exogenous, [*relaxed.kept_proxies, *unrelated_to_controls(relaxed.study.stated)]),
         *product(sorted(relaxed.leaky), later),
     ]
-    missing = (
+    return [
         MissingArrow(a, "->", b) for a, b in pairs if a != b and b not in question.graph.children[a]
-    )
-    return [*fit.binding_limits, *missing]
+    ]

@@ -171,7 +171,11 @@ class IdentifiedSet(SampleResult, Tabulated):
     @cached_property
     def rests_on(self) -> tuple[Assumption, ...]:
         """The limits that hold each bound, and then the missing arrows that matter most."""
-        return (*self.binding_limits, *self.what_if.missing_arrows())
+        return (*self.binding_limits, *self.arrows_that_matter)
+
+    @cached_property
+    def arrows_that_matter(self) -> tuple[Assumption, ...]:
+        return tuple(self.what_if.missing_arrows())
 
     @cached_property
     def binding_limits(self) -> tuple[Assumption, ...]:

@@ -157,7 +157,7 @@ class ModelFit:
         """The least and the greatest value in the models that reproduce the fitted covariances."""
         search, random = Extremes(self.problem, quantity), np.random.default_rng(1)
         start = search.at(self.point.theta)
-        return search.extreme(start, -1, random), search.extreme(start, 1, random)
+        return search.both_ways((start, start), random)
 
     def interval(
         self,
@@ -205,12 +205,8 @@ class ModelFit:
         step, random = math.sqrt(allowance(self.point)), np.random.default_rng(2)
         precision = step / (1000 if thorough else 100)
         search = Extremes(problem, quantity, precision, step, allowance=allowance)
-        reach = partial(search.extreme, random=random) if thorough else search.walk
-        low, high = (
-            end.value if math.isinf(end.value) else reach(end, way).value
-            for end, way in zip(ends, (-1, 1), strict=True)
-        )
-        return min(low, ends[0].value), max(high, ends[1].value)
+        low, high = search.both_ways(ends, random if thorough else None)
+        return min(low.value, ends[0].value), max(high.value, ends[1].value)
 
     def could_explain(self, point: Point, alpha: float) -> bool:
         """Whether sampling error could explain the distance to a model with one more limit."""

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from itertools import permutations
 from typing import Literal, NamedTuple
 
@@ -19,7 +19,7 @@ from dagovb.model.family import LEAST_NOISE, Parameter
 from dagovb.model.problem import Point, Problem, Quantity, SizeOf
 from dagovb.reasoning.latent_ends import latent_ends
 
-_COARSE = 1e-3  # standard deviations
+_COARSE, _FINE = 1e-3, 1e-5  # standard deviations
 _MOST_ARROWS, _MOST_REPAIRS = 5, 16
 _GRID = 25
 _SIDES: dict[int, Literal["lower", "upper"]] = {-1: "lower", 1: "upper"}
@@ -73,7 +73,7 @@ class WhatIf:
 
         How far it would move takes a whole search, so that is found only `with_ends`.
         """
-        widened = cache(partial(self._widened, thorough=True))  # a range can hold both ends
+        widened = cache(partial(self._widened, known=self.ends))  # a range can hold both ends
         for end, (way, side) in zip(self.ends, _SIDES.items(), strict=True):
             for parameter, value in self._at_limits(end) if math.isfinite(end.value) else ():
                 if parameter.kind == "noise":
@@ -84,34 +84,42 @@ class WhatIf:
                     yield self._limit(parameter, value, ends)._replace(end=side)
 
     def _moves_without(self, limited: Parameter, end: End, way: int) -> bool:
-        family = self.fit.family.with_parameter(limited.unlimited())
-        problem = replace(self.fit.problem, family=family)
-        search = Extremes(problem, self.effect, _COARSE / 10, 3 * _COARSE, horizon=2 * _COARSE)
+        search = self._search_with(limited.unlimited(), _COARSE / 10)
+        search = replace(search, first_step=3 * _COARSE, horizon=2 * _COARSE)
         return way * (search.walk(end, way).value - end.value) > 2 * _COARSE
 
     def missing_arrows(self) -> list[Assumption]:
-        """Of the arrows into either end or out of a latent node, those that matter most."""
+        """The arrows that matter most, each with the bounds that a whole search gives with it."""
+        return [
+            self._assumption("missing arrow", arrow, self._widened(arrow, ends))
+            for arrow, ends in self._widest_arrows.items()
+        ]
+
+    def arrows_in_force(self) -> list[Assumption]:
+        """The same arrows, with only the rough bounds that they were picked by."""
+        return [self._assumption("missing arrow", *found) for found in self._widest_arrows.items()]
+
+    @cached_property
+    def _widest_arrows(self) -> dict[Parameter, tuple[End, End]]:
+        """Of those into either end or out of a latent node, the ones that a coarse walk picks."""
         family, question = self.fit.family, self.model.study.question
-        x, y = question.treatment, question.outcome
+        x, y, graph = question.treatment, question.outcome, family.dag.structure
         arrows = [
             p for p in self._missing() if p.ends[1] in (x, y) or p.ends[0] in family.dag.latent
         ]
-        if (
-            not family.dag.structure.parents[x].keys()
-            & family.dag.structure.parents[y].keys()
-            & (family.dag.latent | family.dag.structure.hidden.keys())
-        ):
+        common_causes = graph.parents[x].keys() & graph.parents[y].keys()
+        if common_causes.isdisjoint(family.dag.latent | graph.hidden.keys()):
             arrows.append(Parameter("link", (min(x, y), max(x, y)), -math.inf, math.inf, True))
-        gains = {}
+        gains, reached = {}, {}
         for arrow in tqdm(arrows, unit="arrow", delay=2, leave=False, disable=None):
-            ends = zip(self._widened(arrow, thorough=False), self.ends, strict=True)
+            search = self._search_with(arrow, _COARSE)
+            reached[arrow] = search.both_ways(self.ends)
+            ends = zip(reached[arrow], self.ends, strict=True)
             moves = [abs(new.value - old.value) for new, old in ends if math.isfinite(old.value)]
             if max(moves, default=0) > 2 * _COARSE:
                 gains[arrow] = sum(min(move, 100) for move in moves)
         widest = sorted(gains, key=lambda arrow: -round(gains[arrow], 2))[:_MOST_ARROWS]
-        return [
-            self._assumption("missing arrow", p, self._widened(p, thorough=True)) for p in widest
-        ]
+        return {arrow: reached[arrow] for arrow in widest}
 
     def active_constraints(self, *, with_exact: bool) -> Iterator[Assumption]:
         """The stated limits without which the data would be fitted better, each with that refit.
@@ -179,7 +187,8 @@ class WhatIf:
         at_zero, tipping = fit.problem.pinned(self.effect, 0.0), None
         if (zero := at_zero.fits(random)[0]).is_possible:
             search = Extremes(at_zero, size)
-            zeros = [search.extreme(search.at(zero.theta), way, random).value for way in (-1, 1)]
+            start = search.at(zero.theta)
+            zeros = [end.value for end in search.both_ways((start, start), random)]
             turns = [z for z in zeros if least + _COARSE < z < most - _COARSE]
             weakest = min(max(float(stated.kind == "reliability"), zeros[0]), zeros[1])
             tipping = min(
@@ -254,17 +263,13 @@ class WhatIf:
             if a not in graph.parents[b] and b not in above[a] and b not in closed
         ]
 
-    def _widened(self, parameter: Parameter, *, thorough: bool) -> tuple[End, End]:
+    def _search_with(self, parameter: Parameter, precision: float) -> Extremes:
         problem = replace(self.fit.problem, family=self.fit.family.with_parameter(parameter))
-        search = Extremes(problem, self.effect, 1e-5 if thorough else _COARSE, 2 * _COARSE)
-        reach = (
-            partial(search.extreme, random=np.random.default_rng(0)) if thorough else search.walk
-        )
-        low, high = (
-            end if math.isinf(end.value) else reach(end, way)
-            for end, way in zip(self.ends, (-1, 1), strict=True)
-        )
-        return low, high
+        return Extremes(problem, self.effect, precision, 2 * _COARSE)
+
+    def _widened(self, parameter: Parameter, known: tuple[End, End]) -> tuple[End, End]:
+        """The bounds with this parameter, by a whole search beyond the `known` ones."""
+        return self._search_with(parameter, _FINE).both_ways(known, np.random.default_rng(0))
 
     def _limit(self, parameter: Parameter, value: float, ends: tuple[End, End]) -> Assumption:
         low, high, at = (self.model.stated(parameter, v) for v in (*parameter[2:4], value))
