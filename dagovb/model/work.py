@@ -14,11 +14,12 @@ class Work:
     """
 
     left: float = math.inf
-    report: Callable[[float], object] = lambda _: None
+    report: Callable[[float], object] | None = None
 
     def spend(self, amount: float) -> None:
         self.left -= amount
-        self.report(amount)
+        if self.report:
+            self.report(amount)
 
     @property
     def is_used_up(self) -> bool:

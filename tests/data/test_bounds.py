@@ -272,7 +272,7 @@ def test_each_end_names_its_limits_and_each_missing_arrow_its_bounds():
 
 def test_a_walk_towards_a_pole_leaves_the_end_open_and_does_not_crawl(monkeypatch):
     """With z → x, the effect can have every value but one, at which that weight is infinite."""
-    dag, spent = graph("x -> y [0.5]  x <-> z [0.6]  z <-> y [-0.6]"), []
+    dag, spent = graph("x -> y  x <-> z <-> y"), []
     monkeypatch.setattr(Work, "spend", lambda _, amount: spent.append(amount))
     arrows = whole_dag(dag, dv.simulate(dag, 10_000)).rests_on
     assert {(a.edge, a.lower, a.upper) for a in arrows} == {
