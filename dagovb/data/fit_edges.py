@@ -1,9 +1,10 @@
 """A DAG's coefficients, from data, wherever the data pin them down."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import combinations
+from itertools import combinations, product, starmap
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,6 +27,8 @@ from dagovb.model.units import share_of_root
 from dagovb.result import frame
 
 _UNKNOWN = Pinned(math.nan)
+_LEAST_SHARE_OF_CLASSICAL = 0.5
+"""A smaller robust standard error is a fluke, as for two rare events that never meet."""
 
 
 class FittedEdge(NamedTuple):
@@ -151,17 +154,24 @@ class FittedEdges(SampleResult):
     @cached_property
     def correlated_roots(self) -> tuple[tuple[str, str], ...]:
         """The measured nodes without parents that are clearly correlated, unlike in `dag`."""
+        return tuple(self.find_correlated_roots())
+
+    def find_correlated_roots(self) -> Iterator[tuple[str, str]]:
+        """One pair at a time, since each robust standard error takes a pass over the rows."""
         parts, parents = self.model.parts, self.stated.structure.parents
-        roots = [(v, column) for v in parts if not parents[v] for column in parts[v]]
-        pairs = [(a, b) for a, b in combinations(roots, 2) if a[0] != b[0]]
-        hurdle = critical_t(self._df, self.alpha / 2 / max(len(pairs), 1))
+        roots = [v for v in parts if not parents[v]]
+        pairs = {(u, v): list(product(parts[u], parts[v])) for u, v in combinations(roots, 2)}
+        hurdle = critical_t(self._df, self.alpha / 2 / max(sum(map(len, pairs.values())), 1))
         found = self.model.covariances
-        clear = (
-            (u, v)
-            for (u, a), (v, b) in pairs
-            if abs(found.regression(a, [b])[0]) > hurdle * found.errors(a, [b])
-        )
-        return tuple(dict.fromkeys(clear))
+
+        def is_clear(a: str, b: str) -> bool:
+            (slope,), noise = found.regression(a, [b])
+            least_error = _LEAST_SHARE_OF_CLASSICAL * math.sqrt(noise / found.df)
+            return (
+                abs(slope) > hurdle * least_error and abs(slope) > hurdle * found.errors(a, [b])[0]
+            )
+
+        return (nodes for nodes, columns in pairs.items() if any(starmap(is_clear, columns)))
 
     @cached_property
     def test(self) -> FitTest | None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from dagovb.render.blocks import Answer, Block, Bullets, Table
@@ -13,7 +14,7 @@ from dagovb.wording.regression_notes import error_cell, sample_notes
 if TYPE_CHECKING:
     from dagovb.data.fit_edges import FittedEdge, FittedEdges
 
-_MOST_ROWS = 60
+_MOST_ROWS, _MOST_PAIRS = 60, 12
 
 
 def fitted_edges(result: FittedEdges) -> list[Block]:
@@ -80,6 +81,12 @@ def _test(result: FittedEdges) -> str:
     return "The DAG could fit other covariances as well as these, so this is no test of it."
 
 
+def _correlated_roots(result: FittedEdges) -> list[str]:
+    """To count the rest would take a test of each."""
+    pairs = [f"{a} ↔ {b}" for a, b in islice(result.find_correlated_roots(), _MOST_PAIRS + 1)]
+    return [*pairs[:_MOST_PAIRS], "more (see .correlated_roots)"] if pairs[_MOST_PAIRS:] else pairs
+
+
 def _notes(result: FittedEdges) -> list[str]:
     found, parents = result.found, result.stated.structure.parents
     binary = {v for v in result.study.nodes.graph.binary - result.study.unordered if parents[v]}
@@ -108,9 +115,9 @@ def _notes(result: FittedEdges) -> list[str]:
         "The best fit leaves {} no noise, or no error of measurement, so it is no estimate.": (
             found.exhausted
         ),
-        "The data show correlations that .dag lacks, and needs a <-> for: {}.": [
-            f"{a} ↔ {b}" for a, b in result.correlated_roots
-        ],
+        "The data show correlations that .dag lacks, and needs a <-> for: {}.": (
+            _correlated_roots(result)
+        ),
         "The edges into {} are changes in probability, from a straight line.": binary,
         "On the edges into {} a number would be read as log-odds, so .dag leaves them as stated.": (
             binary & result.on_index

@@ -156,6 +156,20 @@ def test_correlated_roots_are_allowed_and_pointed_out():
     assert (fitted.contradicted, fitted.correlated_roots) == (False, (("IQ", "educ"),))
 
 
+def test_many_correlated_roots_are_all_kept_and_only_the_first_printed():
+    roots = " ".join("abcdefg")
+    fitted = dv.fit_edges(
+        dv.parse(f"{{{roots}}} -> y"), dv.simulate(dv.parse(f"u -> {{{roots} y}} [1]"), 500)
+    )
+    assert len(fitted.correlated_roots) == 21
+    assert "c ↔ d and more (see .correlated_roots)" in str(fitted)
+
+
+def test_rare_events_that_never_meet_are_not_taken_for_correlated():
+    data = DATA.assign(a=np.arange(400) < 12, b=np.arange(400) >= 388)
+    assert dv.fit_edges(dv.parse("{a b} -> y"), data).correlated_roots == ()
+
+
 def test_a_large_graph_is_fitted_but_not_tested():
     model = dv.DAG([(f"v{i}", f"v{i + 1}", 0.5) for i in range(150)], latent="v0")
     fitted = dv.fit_edges(model, dv.simulate(model, 2000))
