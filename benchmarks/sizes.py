@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 from statistics import median
-from time import perf_counter
+from time import perf_counter, process_time
 
 import dagovb as dv
 from benchmarks.measure import Job, best
-from benchmarks.tables import Row, duration, section, verdict
+from benchmarks.tables import Row, duration, section, times, verdict
 from dagovb.data.structural.path_model import PathModel
 from dagovb.data.study import Study
 from tests import sized_models
@@ -20,6 +20,12 @@ def run() -> Iterator[str]:
         f"The median over {_GRAPHS} random graphs with a latent confounder. `bounds` gets the "
         "population's covariances. For `.range`, most edges have standardised ranges.",
         [_ends("sparse", 20, goal=0.1), _ends("dense", 16, goal=1)],
+    )
+    yield section(
+        "Printing a range",
+        f"The slowest of {_GRAPHS} such graphs. Printing `predict_bias` makes a search of limited "
+        "work, and says so if that was cut short.",
+        [_printed("sparse", 12), _printed("sparse", 30), _printed("dense", 16)],
     )
     yield section(
         "Bounds on many rows",
@@ -48,6 +54,26 @@ def _ends(shape: str, size: int, goal: float) -> Row:
         "`.range`": duration(median(without)),
         "`bounds`": duration(median(with_data)),
         **verdict(duration(goal), median(with_data) <= goal),
+    }
+
+
+def _printed(shape: str, size: int) -> Row:
+    printing, whole, cut_short = [], [], 0
+    for seed in range(1000, 1000 + _GRAPHS):
+        model = sized_models.random_model(seed, dense=shape == "dense", size=size)
+        dag = sized_models.statements(model, seed, everywhere=True)
+        start = process_time()
+        cut_short += "cut short" in str(dv.predict_bias(dag))
+        middle = process_time()
+        _ = dv.predict_bias(dag).range
+        printing.append(middle - start)
+        whole.append(process_time() - middle)
+    return {
+        "graphs": f"{shape}, {size} nodes",
+        "printing": duration(max(printing)),
+        "`.range` over that": times(max(whole) / max(printing)),
+        "cut short": f"{cut_short} of {_GRAPHS}",
+        **verdict(duration(1), max(printing) <= 1),
     }
 
 
