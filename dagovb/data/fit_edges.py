@@ -166,10 +166,9 @@ class FittedEdges(SampleResult):
 
         def is_clear(a: str, b: str) -> bool:
             (slope,), noise = found.regression(a, [b])
+            most_error = float(abs(slope)) / hurdle
             least_error = _LEAST_SHARE_OF_CLASSICAL * math.sqrt(noise / found.df)
-            return (
-                abs(slope) > hurdle * least_error and abs(slope) > hurdle * found.errors(a, [b])[0]
-            )
+            return least_error < most_error and float(found.errors(a, [b])[0]) < most_error
 
         return (nodes for nodes, columns in pairs.items() if any(starmap(is_clear, columns)))
 
