@@ -27,6 +27,7 @@ HORIZON = 10.0
 """A walk that goes this many standard deviations is taken to have no end."""
 PRECISION = 1e-6
 _MOST_SOLVES = 200
+_HUGE_WEIGHT = 5.0  # standard deviations
 _PERTURBATIONS_PER_RESTART = 5
 
 
@@ -102,8 +103,10 @@ class Extremes:
                 # Newton's method aims just short of the root, so one tiny step should now fail.
                 step = 2 * self.precision if is_newton_step else 3 * step
                 is_newton_step = False
-            elif self._is_running_off(start, end, way, point):
-                break
+            elif further := self._near_unfinished(point, end, way):
+                end, reached, is_newton_step = further, further.value, False
+                if abs(end.value - start.value) > self.horizon:
+                    break
             elif step <= 2 * self.precision:
                 return self._on_boundary(end, way, point)
             else:
@@ -112,20 +115,20 @@ class Extremes:
                 step = max(to_root if is_newton_step else step / 4, self.precision)
         return End(way * math.inf, end.theta)
 
-    def _is_running_off(self, start: End, end: End, way: int, failed: Point) -> bool:
-        """Whether a fit failed only for want of steps, among models with weights past the horizon.
+    def _near_unfinished(self, failed: Point, end: End, way: int) -> End | None:
+        """If a fit failed only for want of steps, a model beyond the `end` near where it stopped.
 
-        A weight can have a pole at some value of the quantity, with more models beyond it. Fits
-        near the pole take ever more steps, so a walk can neither pass it nor show it to be an end.
-        The end is then left open. Only data put the weights in standard deviations.
+        Fits take ever more steps as some weights grow without limit. If those have a pole, they
+        come back from infinity on its far side, with the other sign. So that model is tried too.
         """
         if not failed.is_unfinished or self.problem.observed is None:
-            return False
-        nearest = self.problem.solve(failed.theta)
-        is_further = way * (self._end_at(nearest).value - end.value) > 0
-        size = len(start.theta)
-        moves = abs(nearest.theta[:size] - start.theta)[self.problem.family.layout.is_weight[:size]]
-        return nearest.is_possible and is_further and bool((moves > HORIZON).any())
+            return None
+        is_huge = self.problem.family.layout.is_weight & (abs(failed.theta) > _HUGE_WEIGHT)
+        mirrored = [np.where(is_huge, -failed.theta, failed.theta)] if is_huge.any() else []
+        points = map(self.problem.solve, [failed.theta, *mirrored])
+        models = [self._end_at(point) for point in points if point.is_possible]
+        best = max(models, key=lambda model: way * model.value, default=end)
+        return best if way * (best.value - end.value) > self.precision else None
 
     def _on_boundary(self, end: End, way: int, beyond: Point) -> End:
         """The exact end, from a fit just `beyond` it, in which the right constraints are active."""
