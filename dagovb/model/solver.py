@@ -6,6 +6,7 @@ the corners where these solutions lie only slowly.
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
@@ -56,8 +57,14 @@ def minimise(
             room = (low - theta) / scale, (high - theta) / scale
             while True:
                 # Damping in proportion to the residual keeps convergence fast at a singular root.
-                step = _step(jacobian, point.residuals, free, room, damping * size, second_order)
+                step_for = partial(_step, jacobian, free, room, damping * size, second_order)
+                step = step_for(point.residuals)
                 trial = evaluate(np.clip(theta + step * scale, low, high))
+                if count > _PLAIN_STEPS and point.squares <= trial.squares < np.inf:
+                    # In a narrow, curved valley a straight step climbs the wall. So aim it again,
+                    # allowing for what the residuals did beyond their slopes.
+                    bent = step_for(trial.residuals - jacobian @ step)
+                    trial = evaluate(np.clip(theta + bent * scale, low, high))
                 if trial.squares < point.squares:
                     break
                 if (damping := damping * 8) > _MOST_DAMPING or not step.any():
@@ -89,11 +96,11 @@ def _updated(curvature: Floats | None, step: Floats, change: Floats) -> Floats |
 
 def _step(
     jacobian: Floats,
-    residuals: Floats,
     free: NDArray[Any],
     room: tuple[Floats, Floats],
     ridge: float,
     second_order: Floats | None,
+    residuals: Floats,
 ) -> Floats:
     """A parameter that would leave the box stops at its wall, and the rest are solved again."""
     step, moving = np.zeros(len(free)), np.flatnonzero(free)
