@@ -16,6 +16,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from dagovb.model.moments import Moments
 from dagovb.model.problem import STRICTNESS, Point, Problem, Quantity
@@ -27,7 +28,7 @@ HORIZON = 10.0
 """A walk that goes this many standard deviations is taken to have no end."""
 PRECISION = 1e-6
 _MOST_SOLVES = 200
-_HUGE_WEIGHT = 5.0  # standard deviations
+_LARGE_WEIGHT, _HUGE_WEIGHT = 2.0, 5.0  # standard deviations
 _PERTURBATIONS_PER_RESTART = 5
 
 
@@ -71,6 +72,7 @@ class Extremes:
 
     def extreme(self, start: End, way: int, random: np.random.Generator) -> End:
         """The furthest value that a walk from `start`, or from any fresh start, reaches."""
+        start = start._replace(theta=self.problem.padded(start.theta))
         end, has_local_optima = self.walk(start, way), False
         if self.problem.observed is not None:
             end = self._other_roots(end, way)
@@ -78,9 +80,13 @@ class Extremes:
             fresh = self.problem.family.start(random)
             end, ended_elsewhere = self._restart(end, way, distance, fresh, stall=0.03)
             has_local_optima |= ended_elsewhere
-        if has_local_optima and self.problem.observed is None:
-            return self._perturbed(end, way, random)
-        return end
+        if self.problem.observed is None:
+            is_doubtful = has_local_optima
+        else:  # with large weights, few starts lead to any other piece
+            is_doubtful = math.isfinite(end.value) and bool(
+                self._are_beyond(_LARGE_WEIGHT, end.theta).any()
+            )
+        return self._perturbed(end, way, random) if is_doubtful else end
 
     def walk(self, start: End, way: int) -> End:
         """From a possible model, as far as its neighbours lead."""
@@ -123,12 +129,16 @@ class Extremes:
         """
         if not failed.is_unfinished or self.problem.observed is None:
             return None
-        is_huge = self.problem.family.layout.is_weight & (abs(failed.theta) > _HUGE_WEIGHT)
+        is_huge = self._are_beyond(_HUGE_WEIGHT, failed.theta)
         mirrored = [np.where(is_huge, -failed.theta, failed.theta)] if is_huge.any() else []
         points = map(self.problem.solve, [failed.theta, *mirrored])
         models = [self._end_at(point) for point in points if point.is_possible]
         best = max(models, key=lambda model: way * model.value, default=end)
         return best if way * (best.value - end.value) > self.precision else None
+
+    def _are_beyond(self, size: float, theta: Floats) -> NDArray[np.bool_]:
+        """Which parameters are weights above this size. Data put them in standard deviations."""
+        return np.asarray(self.problem.family.layout.is_weight & (abs(theta) > size))
 
     def _on_boundary(self, end: End, way: int, beyond: Point) -> End:
         """The exact end, from a fit just `beyond` it, in which the right constraints are active."""

@@ -219,8 +219,12 @@ class Problem:
 
     def solve(self, start: Floats, stall: float = 1e-3) -> "Point":
         """The nearest to a possible model that can be reached from `start`."""
-        start = np.append(start, np.zeros(len(self.family.parameters) - len(start)))
-        return minimise(partial(Point, self), start, self.family.low, self.family.high, stall)
+        low, high = self.family.low, self.family.high
+        return minimise(partial(Point, self), self.padded(start), low, high, stall)
+
+    def padded(self, theta: Floats) -> Floats:
+        """With 0 for any parameters that the family has gained since."""
+        return np.append(theta, np.zeros(len(self.family.parameters) - len(theta)))
 
     def fits(self, random: np.random.Generator, enough: int = 1) -> list["Point"]:
         """Solutions from fresh starts, the best first. It stops once `enough` are possible."""
