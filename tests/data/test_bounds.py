@@ -270,7 +270,7 @@ def test_each_end_names_its_limits_and_each_missing_arrow_its_bounds():
     assert len(iv.rests_on) >= 2
 
 
-def test_a_walk_towards_a_pole_leaves_the_end_open_and_does_not_crawl(monkeypatch):
+def test_a_walk_passes_a_pole_and_does_not_crawl(monkeypatch):
     """With z → x, the effect can have every value but one, at which that weight is infinite."""
     dag, spent = graph("x -> y  x <-> z <-> y"), []
     monkeypatch.setattr(Work, "spend", lambda _, amount: spent.append(amount))
@@ -279,6 +279,12 @@ def test_a_walk_towards_a_pole_leaves_the_end_open_and_does_not_crawl(monkeypatc
         (edge, -INF, INF) for edge in [("z", "→", "x"), ("z", "→", "y"), ("x", "↔", "y")]
     }
     assert sum(spent) < 10_000
+
+
+def test_a_piece_that_few_starts_lead_to_is_found():
+    """The first piece ends at −1.3, with large weights. In the other, u → v0 has turned over."""
+    model = oracle.random_model(343, size=7)
+    assert whole_dag(oracle.statements(model, 343), dv.simulate(model, 2000)).lower == -INF
 
 
 def test_the_statements_of_a_route_are_those_it_rests_on_without_their_bounds(monkeypatch):
