@@ -83,9 +83,8 @@ class Extremes:
         if self.problem.observed is None:
             is_doubtful = has_local_optima
         else:  # with large weights, few starts lead to any other piece
-            is_doubtful = math.isfinite(end.value) and bool(
-                self._are_beyond(_LARGE_WEIGHT, end.theta).any()
-            )
+            is_large = self._are_beyond(_LARGE_WEIGHT, end.theta)
+            is_doubtful = math.isfinite(end.value) and bool(is_large.any())
         return self._perturbed(end, way, random) if is_doubtful else end
 
     def walk(self, start: End, way: int) -> End:
