@@ -16,6 +16,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from dagovb.model.moments import Moments
 from dagovb.model.problem import STRICTNESS, Point, Problem, Quantity
@@ -27,6 +28,7 @@ HORIZON = 10.0
 """A walk that goes this many standard deviations is taken to have no end."""
 PRECISION = 1e-6
 _MOST_SOLVES = 200
+_LARGE_WEIGHT, _HUGE_WEIGHT = 2.0, 5.0  # standard deviations
 _PERTURBATIONS_PER_RESTART = 5
 
 
@@ -42,7 +44,8 @@ class Extremes:
     """The search for the ends of a `quantity`. Each `way` is 1 for the greatest, −1 for the least.
 
     With an `allowance`, a model need only come near the data: it gives the sum of squares that
-    sampling error can explain at a point.
+    sampling error can explain at a point. Once the problem's work is used up, the search gives the
+    furthest value so far, which is no end.
     """
 
     problem: Problem
@@ -55,8 +58,21 @@ class Extremes:
     def at(self, theta: Floats) -> End:
         return End(self.quantity.value(Moments(self.problem.family, theta)), theta)
 
+    def both_ways(
+        self, starts: tuple[End, End], random: np.random.Generator | None = None
+    ) -> tuple[End, End]:
+        """The two ends, from a model near each. Without `random` there are no fresh starts."""
+
+        def reach(start: End, way: int) -> End:
+            if math.isinf(start.value):
+                return start
+            return self.extreme(start, way, random) if random else self.walk(start, way)
+
+        return reach(starts[0], -1), reach(starts[1], 1)
+
     def extreme(self, start: End, way: int, random: np.random.Generator) -> End:
         """The furthest value that a walk from `start`, or from any fresh start, reaches."""
+        start = start._replace(theta=self.problem.padded(start.theta))
         end, has_local_optima = self.walk(start, way), False
         if self.problem.observed is not None:
             end = self._other_roots(end, way)
@@ -64,15 +80,20 @@ class Extremes:
             fresh = self.problem.family.start(random)
             end, ended_elsewhere = self._restart(end, way, distance, fresh, stall=0.03)
             has_local_optima |= ended_elsewhere
-        if has_local_optima and self.problem.observed is None:
-            return self._perturbed(end, way, random)
-        return end
+        if self.problem.observed is None:
+            is_doubtful = has_local_optima
+        else:  # with large weights, few starts lead to any other piece
+            is_large = self._are_beyond(_LARGE_WEIGHT, end.theta)
+            is_doubtful = math.isfinite(end.value) and bool(is_large.any())
+        return self._perturbed(end, way, random) if is_doubtful else end
 
     def walk(self, start: End, way: int) -> End:
         """From a possible model, as far as its neighbours lead."""
         end, reached, step = start, start.value, self.first_step
         is_newton_step = False
         for _ in range(_MOST_SOLVES):
+            if self.problem.work.is_used_up:
+                return end
             wanted = reached + way * step
             point = self._nearest_with(wanted, end.theta)
             excess = self._excess(point)
@@ -87,6 +108,10 @@ class Extremes:
                 # Newton's method aims just short of the root, so one tiny step should now fail.
                 step = 2 * self.precision if is_newton_step else 3 * step
                 is_newton_step = False
+            elif further := self._near_unfinished(point, end, way):
+                end, reached, is_newton_step = further, further.value, False
+                if abs(end.value - start.value) > self.horizon:
+                    break
             elif step <= 2 * self.precision:
                 return self._on_boundary(end, way, point)
             else:
@@ -94,6 +119,25 @@ class Extremes:
                 is_newton_step = to_root > -self.precision  # or else it lies behind a known model
                 step = max(to_root if is_newton_step else step / 4, self.precision)
         return End(way * math.inf, end.theta)
+
+    def _near_unfinished(self, failed: Point, end: End, way: int) -> End | None:
+        """If a fit failed only for want of steps, a model beyond the `end` near where it stopped.
+
+        Fits take ever more steps as some weights grow without limit. If those have a pole, they
+        come back from infinity on its far side, with the other sign. So that model is tried too.
+        """
+        if not failed.is_unfinished or self.problem.observed is None:
+            return None
+        is_huge = self._are_beyond(_HUGE_WEIGHT, failed.theta)
+        mirrored = [np.where(is_huge, -failed.theta, failed.theta)] if is_huge.any() else []
+        points = map(self.problem.solve, [failed.theta, *mirrored])
+        models = [self._end_at(point) for point in points if point.is_possible]
+        best = max(models, key=lambda model: way * model.value, default=end)
+        return best if way * (best.value - end.value) > self.precision else None
+
+    def _are_beyond(self, size: float, theta: Floats) -> NDArray[np.bool_]:
+        """Which parameters are weights above this size. Data put them in standard deviations."""
+        return np.asarray(self.problem.family.layout.is_weight & (abs(theta) > size))
 
     def _on_boundary(self, end: End, way: int, beyond: Point) -> End:
         """The exact end, from a fit just `beyond` it, in which the right constraints are active."""
@@ -107,7 +151,7 @@ class Extremes:
         self, end: End, way: int, distance: float, start: Floats, stall: float
     ) -> tuple[End, bool]:
         """The end after one try at a value beyond it, and whether the try found another optimum."""
-        if math.isinf(end.value):
+        if math.isinf(end.value) or self.problem.work.is_used_up:
             return end, False
         point = self._nearest_with(end.value + way * distance, start, stall)
         gain = way * (self.quantity.value(point.moments) - end.value)

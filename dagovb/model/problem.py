@@ -7,7 +7,7 @@ negative eigenvalue; and that any quantity which has been restricted to a value 
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, partial
 from itertools import cycle
 from typing import NamedTuple, Protocol
@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 from dagovb.model.family import Family, Parameter
 from dagovb.model.moments import Moments
 from dagovb.model.solver import EXACT, Floats, minimise
+from dagovb.model.work import Work
 from dagovb.reasoning.target import Target
 
 STARTS = 12
@@ -25,6 +26,7 @@ STARTS = 12
 STRICTNESS = 10.0
 """The weight of a residual that sampling error can't excuse."""
 _MARGIN = 2 * math.sqrt(EXACT) / STRICTNESS
+_TWICE_THE_WORK = 100  # with so many parameters, a model takes twice as long as a small one
 
 
 class Quantity(Protocol):
@@ -209,6 +211,7 @@ class Problem:
     observed: Observed | None = None
     restrictions: Restrictions = ()
     by_likelihood: bool = False
+    work: Work = field(default_factory=Work)
 
     def pinned(self, quantity: Quantity, value: float) -> "Problem":
         """With the further restriction that the `quantity` has this `value`."""
@@ -216,8 +219,12 @@ class Problem:
 
     def solve(self, start: Floats, stall: float = 1e-3) -> "Point":
         """The nearest to a possible model that can be reached from `start`."""
-        start = np.append(start, np.zeros(len(self.family.parameters) - len(start)))
-        return minimise(partial(Point, self), start, self.family.low, self.family.high, stall)
+        low, high = self.family.low, self.family.high
+        return minimise(partial(Point, self), self.padded(start), low, high, stall)
+
+    def padded(self, theta: Floats) -> Floats:
+        """With 0 for any parameters that the family has gained since."""
+        return np.append(theta, np.zeros(len(self.family.parameters) - len(theta)))
 
     def fits(self, random: np.random.Generator, enough: int = 1) -> list["Point"]:
         """Solutions from fresh starts, the best first. It stops once `enough` are possible."""
@@ -243,8 +250,11 @@ class Problem:
 class Point:
     """A problem's residuals at one point. Those of the data come first, the restrictions last."""
 
+    is_unfinished = False
+
     def __init__(self, problem: Problem, theta: Floats) -> None:
         self.problem, self.theta = problem, theta
+        problem.work.spend(1 + (len(theta) / _TWICE_THE_WORK) ** 2)
         self.moments = moments = Moments(problem.family, theta)
         at, strict = problem.family.layout, []
         if len(at.variances):

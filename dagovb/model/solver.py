@@ -6,6 +6,7 @@ the corners where these solutions lie only slowly.
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
@@ -23,6 +24,7 @@ class Evaluated(Protocol):
     theta: Floats
     residuals: Floats
     squares: float
+    is_unfinished: bool
 
     def jacobian(self) -> Floats: ...
 
@@ -33,7 +35,10 @@ Solved = TypeVar("Solved", bound=Evaluated)
 def minimise(
     evaluate: Callable[[Floats], Solved], start: Floats, low: Floats, high: Floats, stall: float
 ) -> Solved:
-    """A local minimum. It stops once two steps in a row gain less than the share `stall`."""
+    """A local minimum. It stops once two steps in a row gain less than the share `stall`.
+
+    If its steps run out first, the point `is_unfinished`.
+    """
     movable, damping, slow_steps = low < high, 0.1, 0
     curvature, before = None, None
     with np.errstate(all="ignore"):  # a step into overflow is merely refused
@@ -52,14 +57,22 @@ def minimise(
             room = (low - theta) / scale, (high - theta) / scale
             while True:
                 # Damping in proportion to the residual keeps convergence fast at a singular root.
-                step = _step(jacobian, point.residuals, free, room, damping * size, second_order)
+                step_for = partial(_step, jacobian, free, room, damping * size, second_order)
+                step = step_for(point.residuals)
                 trial = evaluate(np.clip(theta + step * scale, low, high))
+                if count > _PLAIN_STEPS and point.squares <= trial.squares < np.inf:
+                    # In a narrow, curved valley a straight step climbs the wall. So aim it again,
+                    # allowing for what the residuals did beyond their slopes.
+                    bent = step_for(trial.residuals - jacobian @ step)
+                    trial = evaluate(np.clip(theta + bent * scale, low, high))
                 if trial.squares < point.squares:
                     break
                 if (damping := damping * 8) > _MOST_DAMPING or not step.any():
                     return point
             slow_steps = slow_steps + 1 if trial.squares > (1 - stall) * point.squares else 0
             point, damping = trial, max(damping / 4, 1e-6)
+        else:
+            point.is_unfinished = True
     return point
 
 
@@ -83,11 +96,11 @@ def _updated(curvature: Floats | None, step: Floats, change: Floats) -> Floats |
 
 def _step(
     jacobian: Floats,
-    residuals: Floats,
     free: NDArray[Any],
     room: tuple[Floats, Floats],
     ridge: float,
     second_order: Floats | None,
+    residuals: Floats,
 ) -> Floats:
     """A parameter that would leave the box stops at its wall, and the rest are solved again."""
     step, moving = np.zeros(len(free)), np.flatnonzero(free)
