@@ -1,6 +1,7 @@
 """The few signs or sizes that the panel asks for, each with the answers that a click can give."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping, Sequence
 from itertools import product
 from typing import Any
 
@@ -13,8 +14,9 @@ from dagovb.graph.weight import Weight
 Named = tuple[str, str, str]
 
 _MOST_EDGES = 4  # those of two confounders
-_LIMITS = 0.1, 0.3, 0.5  # standardised: a small, a medium and a large effect
-_RATIOS = 2, 4, 10
+# Each has the limits of a small, a medium and a large effect, under the words on their buttons.
+_STANDARDISED = {str(limit): limit for limit in (0.1, 0.3, 0.5)}
+_RATIOS = {str(ratio): math.log(ratio) for ratio in (2, 4, 10)}
 
 
 def wanted(analysis: Analysis) -> dict[str, Any] | None:
@@ -27,7 +29,7 @@ def wanted(analysis: Analysis) -> dict[str, Any] | None:
             if found.sizes and found.sizes[0][0] in analysis.dag.binary:
                 return _odds_ratios(found.sizes, analysis.dag)
         elif _are_few(found.sizes):
-            return _sizes("Sizes that could bound the effect", found.sizes, analysis.dag)
+            return _sizes(found.sizes, analysis.dag)
     if _are_few(bias.edges_to_sign) and bias.direction == bias.sign and _can_be_settled(bias):
         return _signs("Signs that could settle the direction", bias.edges_to_sign)
     return None
@@ -54,42 +56,34 @@ def _signs(title: str, edges: Sequence[Named]) -> dict[str, Any]:
     return {"title": title, "edges": [_row(edge, choices) for edge in edges], "sizes": False}
 
 
-def _sizes(title: str, edges: Sequence[Named], dag: DAG) -> dict[str, Any]:
-    known = {(e.source, "→", e.target): e.known for e in dag.edges}
-    known |= {(e.source, "↔", e.target): e.known for e in dag.bidirected}
+def _sizes(edges: Sequence[Named], dag: DAG) -> dict[str, Any]:
     # Sizes in the variables' own units can't be mixed with standardised ones.
-    limits = _LIMITS if all(size.standardised for size in dag.sizes) else ()
-    rows = [_row(edge, _narrowed(known[edge], limits)) for edge in edges]
+    limits = _STANDARDISED if all(size.standardised for size in dag.sizes) else {}
+    rows = [_narrowed(edge, dag, limits, standardised=True) for edge in edges]
+    title = "Sizes that could bound the effect"
     note = "A number is the most that the strength can be, in standard deviations."
     return {"title": title, "edges": rows, "sizes": True, "note": note if limits else ""}
 
 
 def _odds_ratios(edges: Sequence[Named], dag: DAG) -> dict[str, Any]:
-    rows = []
-    for edge in edges:
-        known = dag.structure.children[edge[0]][edge[2]]
-        ranges = {
-            k: (1 / k if known.sign <= 0 else 1, k if known.sign >= 0 else 1) for k in _RATIOS
-        }
-        choices = [{"text": str(k), "size": f"or={a:g}..{b:g}"} for k, (a, b) in ranges.items()]
-        rows.append(_row(edge, choices))
+    rows = [_narrowed(edge, dag, _RATIOS, odds=True) for edge in edges]
+    title = "Odds ratios that could bound the effect"
     note = "A number is the most by which it can multiply or divide the odds."
-    return {
-        "title": "Odds ratios that could bound the effect",
-        "edges": rows,
-        "sizes": True,
-        "note": note,
-    }
+    return {"title": title, "edges": rows, "sizes": True, "note": note}
 
 
-def _narrowed(known: Weight, limits: Sequence[float]) -> list[dict[str, str]]:
+def _narrowed(edge: Named, dag: DAG, limits: Mapping[str, float], **unit: bool) -> dict[str, Any]:
     """Each choice limits the strength of the edge, and keeps what is known of it."""
-    ranges = {limit: (max(known.low, -limit), min(known.high, limit)) for limit in limits}
-    return [
-        {"text": str(limit), "size": str(Weight.between(low, high, True).stated)}
-        for limit, (low, high) in ranges.items()
+    source, arrow, target = edge
+    among = dag.bidirected if arrow == "↔" else dag.edges
+    known = next(one.known for one in among if one[:2] == (source, target))
+    ranges = {text: (max(known.low, -most), min(known.high, most)) for text, most in limits.items()}
+    choices = [
+        {"text": text, "size": str(Weight(known.sign, low, high, **unit).stated)}
+        for text, (low, high) in ranges.items()
         if low < high
     ]
+    return _row(edge, choices)
 
 
 def _row(edge: Named, choices: list[dict[str, str]]) -> dict[str, Any]:
