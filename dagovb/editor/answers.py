@@ -13,7 +13,7 @@ from dagovb.analysis import question_for
 from dagovb.bias.predict import bias_of
 from dagovb.bias.prediction import Prediction
 from dagovb.editor.forest import forest
-from dagovb.editor.question import Choice, options_for
+from dagovb.editor.question import Choice, binary_in, options_for, studied
 from dagovb.editor.wanted import wanted
 from dagovb.errors import DagovbError
 from dagovb.reasoning.claim import Claim
@@ -21,7 +21,7 @@ from dagovb.reasoning.mediation import Mediation
 from dagovb.reasoning.question import Question
 from dagovb.render import html
 from dagovb.render.blocks import Answer, Bullets, Table
-from dagovb.render.phrases import listing, number
+from dagovb.render.phrases import capital, given, listing, number
 from dagovb.result import plain_data
 from dagovb.simulation.verification import verify_prediction
 from dagovb.wording import (
@@ -58,7 +58,16 @@ class Answers:
 
     def verdict(self) -> Reply:
         bias = self._bias(_BeforeRange)
-        return {"headline": bias.headline, "direction": bias.direction}
+        whose = f"For {bias.question.treatment}. " * (len(self.dag.treatments) > 1)
+        setting, colon, verdict = bias.headline.rpartition(": ")
+        return {"setting": whose + setting + colon, "verdict": verdict, "direction": bias.direction}
+
+    def caption(self) -> tuple[str, ...]:
+        """For a picture, which can be exported even if there is no verdict."""
+        try:
+            return captions.verdict(self._bias(_BeforeRange))
+        except DagovbError:
+            return ()
 
     def reasons(self) -> Reply:
         return _reasons(self._bias(_BeforeRange))
@@ -69,8 +78,12 @@ class Answers:
         ends = bias.sized.ends if bias.sized else self._range_from_data() or ()
         labels = [number(end, 3).replace("-", "−").replace("inf", "∞") for end in ends]
         unit = " SD" if bias.sized and bias.sized.is_standardised else ""
-        bar = {"range": plain_data(ends), "label": " to ".join(dict.fromkeys(labels)) + unit}
-        return _reasons(bias) | bar
+        return _reasons(bias) | {
+            # The data can settle a direction that the signs leave open.
+            "title": "Bias: " if self.data is None else "Bias, as estimated from the data: ",
+            "range": plain_data(ends),
+            "label": " to ".join(dict.fromkeys(labels)) + unit,
+        }
 
     def advice(self) -> Reply:
         question = self._question()
@@ -85,20 +98,26 @@ class Answers:
             "repair": sorted(check.repair.controls) if check.repair else None,
             "sets": [{"nodes": sorted(found), "text": text} for found, text in offers.items()],
             "more": sets.has_more,
-            "roles": html.render(node_roles.for_target(dv.classify(self.dag), question)),
+            "roles": self._roles(question),
         }
 
     def _advice_on_indirect(self, question: Question) -> Reply:
         """The one set on offer is the one that an analysis recommends."""
         is_valid = Mediation.of(question, question.controls(None)).sound_claims
         best = Mediation.best(question, question.allowed)
+        repair = list(best.controls) if best.sound_claims and not is_valid else None
+        words = f"{capital(given(best.controls))}, no biasing path would be open."
         return {
-            "html": "",
-            "repair": list(best.controls) if best.sound_claims and not is_valid else None,
+            "html": "" if repair is None else html.render([words]),
+            "repair": repair,
             "sets": [],
             "more": False,
-            "roles": html.render(node_roles.for_target(dv.classify(self.dag), question)),
+            "roles": self._roles(question),
         }
+
+    def _roles(self, question: Question) -> str:
+        roles = dv.classify(self.dag.replace(treatment=question.treatment))
+        return html.render(node_roles.for_target(roles, question))
 
     def simulation(self) -> Reply:
         from matplotlib.figure import Figure
@@ -134,17 +153,20 @@ class Answers:
     def _analysis(self, *, simulation: bool = True) -> dv.Analysis:
         controls = sorted(self.dag.adjusted - {*self.dag.treatments, *self.dag.outcomes})
         return dv.analyze(
-            self.dag, controls, data=self.data, simulation=simulation, **options_for(self.effect)
+            self.dag, controls, data=self.data, simulation=simulation, **self._options()
         )
+
+    def _options(self) -> dict[str, Any]:
+        """The choice of an odds ratio can outlast the graph or the data that it was made for."""
+        options = options_for(self.dag, self.effect)
+        if "scale" in options and self.dag.outcome not in binary_in(self.dag, self.data):
+            raise DagovbError("An odds ratio needs a binary outcome. Choose another effect.")
+        return options
 
     def _question(self) -> Question:
         """With data it is the study's, as in a report."""
-        if self.data is not None:
-            from dagovb.data.study import Study
-
-            with suppress(DagovbError):  # `evidence` says what is wrong with the columns
-                return Study.of(self.dag, self.data, **options_for(self.effect)).question
-        return question_for(self.dag, **options_for(self.effect))
+        options = self._options()
+        return studied(self.dag, self.effect, self.data) or question_for(self.dag, **options)
 
     def _predicted(self, kind: type[Prediction]) -> Prediction:
         question = self._question()
@@ -155,7 +177,7 @@ class Answers:
     def _bias(self, kind: type[Prediction]) -> Prediction:
         """With data it is the estimate's, which the rows have checked."""
         if self.data is not None:
-            with suppress(DagovbError):  # as above
+            with suppress(DagovbError):  # `evidence` says what is wrong with the columns
                 return self._analysis().prediction
         return self._predicted(kind)
 

@@ -62,10 +62,11 @@ class Layout:
     def apply(self, scene: Scene, places: Places) -> None:
         """Give its geometry to a sketch of this graph, with any controls."""
         model = _routed(self, _points(places))
-        boxes, arrows = {box.name: box for box in model.boxes}, {_key(a): a for a in model.arrows}
+        boxes = {box.name: box for box in model.boxes}
+        arrows = {ends_of(arrow): arrow for arrow in model.arrows}
         pairs = [(box, boxes[box.name]) for box in scene.boxes]
         for arrow in scene.arrows:
-            twin = arrows[_key(arrow)]
+            twin = arrows[ends_of(arrow)]
             arrow.curve, arrow.tips = twin.curve, twin.tips
             if arrow.label and twin.label:
                 pairs.append((arrow.label, twin.label))
@@ -141,5 +142,5 @@ def _page(room: Sequence[float]) -> complex:
     return complex(*map(max, room, _LEAST_ROOM))
 
 
-def _key(arrow: Arrow) -> Ends:
+def ends_of(arrow: Arrow) -> Ends:
     return arrow.tail.name, arrow.head.name, arrow.two_way

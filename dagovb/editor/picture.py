@@ -1,35 +1,57 @@
 """The picture of a graph. The page paints it and an export draws it, so the two are alike."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
 from dagovb import limits
-from dagovb.bias.predict import bias_of
 from dagovb.diagram import looks
 from dagovb.diagram.drawing import Diagram
 from dagovb.diagram.footer import add_footer
 from dagovb.diagram.scene import Arrow, Box
 from dagovb.diagram.sketch import sketch
 from dagovb.editor.edits import may_control
-from dagovb.editor.layout import Ends, Layout
+from dagovb.editor.layout import Ends, Layout, ends_of
 from dagovb.editor.places import Places, as_place
-from dagovb.editor.question import Choice, question_in
+from dagovb.editor.question import Choice, binary_in, menu, question_in, studied
 from dagovb.graph.dag import DAG
 from dagovb.graph.weight import Weight
 from dagovb.reasoning.highlight import Highlight
+from dagovb.render.phrases import listing
 from dagovb.result import plain_data
 from dagovb.wording import captions
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 class Picture:
     """If the graph asks no question, `missing` says what it lacks."""
 
-    def __init__(self, dag: DAG, effect: Choice, shown: Places, room: tuple[float, float]) -> None:
+    def __init__(
+        self,
+        dag: DAG,
+        effect: Choice,
+        data: pd.DataFrame | None,
+        shown: Places,
+        room: tuple[float, float],
+    ) -> None:
         question, self.missing = question_in(dag, effect)
-        self.dag, self.question = dag, question
+        self.dag, self.effect, self.data = dag, effect, data
         self.controls = question.controls(None) if question else tuple(dag.adjusted)
         self.highlight = Highlight.of(question, self.controls) if question else None
-        self.scene, self.legend = sketch(dag, self.controls, self.highlight, False)
+        notes = []
+        # Data can undo the harm of selection: by weights, or by showing that the outcome is binary.
+        if self.highlight and dag.selected and (study := studied(dag, effect, data)):
+            instruments = self.highlight.instruments  # the boxes have room to name only these
+            found = Highlight.of(study, study.controls(None))
+            self.highlight = replace(found, instruments=instruments)
+            if weighted := dag.selected - study.dag.selected:
+                notes.append(f"Weights undo the selection on {listing(weighted)}")
+        self.scene, legend = sketch(dag, self.controls, self.highlight, False)
+        self.legend = legend._replace(notes=[*legend.notes, *notes])
         self.layout = Layout.of(dag, effect)
         self.places = self.layout.places(shown, room)
         self.layout.apply(self.scene, self.places)
@@ -43,14 +65,19 @@ class Picture:
             {"text": text, "look" if isinstance(sample, looks.Look) else "stroke": vars(sample)}
             for sample, text in self.legend.entries
         ]
+        binary = binary_in(self.dag, self.data)
+        has_odds = self.dag.outcome in binary
+        # With data, the bounds for a binary outcome take odds ratios and no other sizes.
+        takes_odds = self.dag.with_odds_ratios or (has_odds and self.data is not None)
+        with_odds = binary if takes_odds else frozenset()
         return {
             "nodes": [self._node(boxes[node]) for node in self.dag.nodes],
             "edges": [
-                self._edge(arrow, weights[arrow.tail.name, arrow.head.name, arrow.two_way])
-                for arrow in self.scene.arrows
+                self._edge(arrow, weights[ends_of(arrow)], with_odds) for arrow in self.scene.arrows
             ],
             "legend": legend + [{"text": note} for note in self.legend.notes],
             "missing": self.missing,
+            "choices": menu(self.dag, self.effect, has_odds=has_odds),
         }
 
     def curves_for(self, edges: Sequence[Ends]) -> list[dict[str, Any]]:
@@ -58,9 +85,8 @@ class Picture:
         self.dag.known([node for edge in edges for node in edge[:2]])
         return [_curve(arrow) for arrow in self.layout.added(edges, self.places)]
 
-    def into_diagram(self) -> Diagram:
+    def into_diagram(self, words: tuple[str, ...]) -> Diagram:
         """This adds the caption and the legend to the scene, so it is the picture's last use."""
-        words = captions.verdict(bias_of(self.question, self.controls)) if self.question else ()
         add_footer(self.scene, words, self.legend, looks.PAGES["slide"])
         return Diagram(self.dag, self.controls, words, self.highlight, self.scene)
 
@@ -74,17 +100,19 @@ class Picture:
             "mayControl": may_control(self.dag, node),
         }
 
-    def _edge(self, arrow: Arrow, weight: Weight) -> dict[str, Any]:
+    def _edge(self, arrow: Arrow, weight: Weight, with_odds: frozenset[str]) -> dict[str, Any]:
         states = [key for key, stroke in looks.EDGES.items() if stroke == arrow.stroke]
         # A first size is standardised, unless the graph has sizes in the variables' own units.
         sizes = [weight] if weight.has_size else self.dag.sizes
+        may_be_odds = arrow.head.name in with_odds and not (weight.has_size or arrow.two_way)
+        is_odds = weight.odds or may_be_odds
         return _curve(arrow) | {
             "stroke": vars(arrow.stroke),
             "state": captions.LEGEND[states[0]] if states else "",
             "sign": arrow.label and _box(arrow.label),
             "size": str(weight.stated),
-            "ends": plain_data(weight.ratios if weight.odds else [weight.low, weight.high]),
-            "unit": "or=" if weight.odds else "std=" * all(size.standardised for size in sizes),
+            "ends": plain_data(weight.ratios if is_odds else [weight.low, weight.high]),
+            "unit": "or=" if is_odds else "std=" * all(size.standardised for size in sizes),
         }
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 from base64 import b64decode, b64encode
 from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -17,7 +18,7 @@ from dagovb.editor.edits import EDITS, Cycle
 from dagovb.editor.layout import Ends, Layout
 from dagovb.editor.picture import Picture
 from dagovb.editor.places import Places, stated_places, with_places
-from dagovb.editor.question import Choice, choices_for, meaning
+from dagovb.editor.question import Choice, meaning
 from dagovb.editor.rewriting import dropped, graph_in, rewritten
 from dagovb.editor.saving import GraphFile, as_saved
 from dagovb.errors import DagovbError
@@ -47,11 +48,6 @@ class Screen:
     @property
     def dag(self) -> DAG:
         return graph_in(self.text)[0]
-
-    def picture(self, dag: DAG, places: Places | None) -> Picture:
-        limits.refuse_above(limits.DIAGRAM_NODES, len(dag.nodes), "nodes to draw")
-        limits.refuse_above(limits.DIAGRAM_EDGES, len(dag.edges + dag.bidirected), "edges to draw")
-        return Picture(dag, self.effect, places or {}, self.room)
 
     def placed(self, dag: DAG, places: Places | None, moved: Collection[str] = ()) -> Places:
         return Layout.of(dag, self.effect).places(places or {}, self.room, moved)
@@ -118,10 +114,9 @@ class Session:
             stated and stated == stated_places(graph_in(before)[0])
         )
         messages = [*remarks, *mistakes.slips(dag)]
-        return screen.picture(dag, screen.places if stays else None).for_page() | {
+        return self._picture(screen, screen.places if stays else None).for_page() | {
             "text": screen.text,
             "effect": screen.effect,
-            "choices": choices_for(dag, self._data(screen.data_file).frame),
             "remarks": messages,
             "marks": mistakes.spans(messages, screen.text),
             "meaning": meaning(dag),
@@ -149,8 +144,8 @@ class Session:
                 renamed[arguments[0]] = arguments[1]
                 places = {renamed.get(node, node): place for node, place in places.items()}
         text = rewritten(screen.text, screen.dag, dag, renamed)
-        view = self.view(text=text, effect=screen.effect, places=places, room=screen.room)
-        return view | {"drops": dropped(screen.text, text)}
+        shown.update(text=text, places=places)
+        return self.view(**shown) | {"drops": dropped(screen.text, text)}
 
     def answer(self, topic: str, **shown: Any) -> Reply:
         if topic not in _TOPICS:
@@ -162,13 +157,14 @@ class Session:
     def missing(self, edges: Sequence[Ends], **shown: Any) -> Reply:
         """Curves for edges that the graph lacks, between the nodes where they stand."""
         screen = Screen(**shown)
-        return {"curves": screen.picture(screen.dag, screen.places).curves_for(edges)}
+        return {"curves": self._picture(screen, screen.places).curves_for(edges)}
 
     def export(self, format: str, **shown: Any) -> Reply:
         screen = Screen(**shown)
-        picture = screen.picture(screen.dag, screen.places)
+        picture = self._picture(screen, screen.places)
         if format != "html":
-            diagram = picture.into_diagram()
+            words = () if picture.missing else self._answers(screen.dag, screen).caption()
+            diagram = picture.into_diagram(words)
             content = diagram.to_tikz().encode() if format == "tex" else diagram.render(format)
         elif picture.missing:
             raise DagovbError(picture.missing)
@@ -185,6 +181,14 @@ class Session:
         if not may_drop and (drops := dropped(screen.text, text)):
             return {"drops": drops}
         return self.file.save(text, name, stamp)
+
+    def _picture(self, screen: Screen, places: Places | None) -> Picture:
+        dag, frame = screen.dag, None
+        limits.refuse_above(limits.DIAGRAM_NODES, len(dag.nodes), "nodes to draw")
+        limits.refuse_above(limits.DIAGRAM_EDGES, len(dag.edges + dag.bidirected), "edges to draw")
+        with suppress(DagovbError):  # the graph can be edited even if the data file has gone
+            frame = self._data(screen.data_file).frame
+        return Picture(dag, screen.effect, frame, places or {}, screen.room)
 
     def _answers(self, dag: DAG, screen: Screen) -> Answers:
         frame = self._data(screen.data_file).frame

@@ -119,6 +119,8 @@ def test_rename_changes_a_label_and_the_treatment_is_no_control(page, edit, expe
         ("+", "From", "0.2", "std=0.2.."),
         ("-", "From", "-0.4", "std=-0.4..0"),
         ("0.5", "Exactly", "0.7", "0.7"),
+        ("or=1.5..3", "From", "-2", "or=0.25..3"),  # the scale counts doublings
+        ("or=1.5..", "to", "3", "or=1.5..8"),
     ],
 )
 def test_a_slider_changes_only_its_own_end(page, edit, size, end, value, result):

@@ -88,14 +88,14 @@ function toolbar(actions, files, text) {
   const undo = button("Undo", () => store.undo());
   const redo = button("Redo", () => store.redo());
   const status = html("span", { class: "file", role: "status" });
-  const effect = html(
-    "select",
-    { "aria-label": "Effect", change: ({ target }) => store.askAbout(target.value) },
-    html("option", { value: "total" }, "Total effect"),
-    html("option", { value: "direct" }, "Direct effect"),
-    html("option", { value: "indirect" }, "Indirect effect"),
-    html("option", { value: "odds" }, "Odds ratio"),
-  );
+  const effect = html("select", {
+    "aria-label": "Effect",
+    change: ({ target }) => store.askAbout(target.value),
+  });
+  store.on(["view"], () => {
+    const options = store.view.choices.map(({ text, ...rest }) => html("option", rest, text));
+    effect.replaceChildren(...options);
+  });
   const showText = button("Text", () => {
     text.hidden = !text.hidden;
     update();
@@ -109,7 +109,6 @@ function toolbar(actions, files, text) {
     undo.ariaDisabled = String(!store.history.past.length);
     redo.ariaDisabled = String(!store.history.future.length);
     effect.value = store.effect;
-    for (const option of effect.options) option.disabled = !store.view.choices.includes(option.value);
     status.textContent = status.title = name && `${name}: ${isOnDisk ? "saved" : "not saved"}`;
   }
   store.on(["state"], update);

@@ -41,6 +41,9 @@ export function panel(store) {
   upper.hidden = lower.hidden = true;
   const isSized = () => store.view.sized;
   const hasData = () => store.data.columns.length > 0;
+  /** Each topic can meet the error that the verdict shows. @param {{error?: string}} reply */
+  const isSaid = ({ error }) => verdict.isCurrent && error === verdict.element.textContent;
+  const complaint = (/** @type {any} */ reply) => (isSaid(reply) ? [] : [words(reply)]);
 
   /** @param {any} reply @param {string} state */
   function showVerdict(reply, state) {
@@ -54,15 +57,15 @@ export function panel(store) {
 
   /** @param {any} reply @param {string} state */
   function showRange(reply, state) {
-    const bar = reply.range?.length ? rangeBar(reply.range, reply.label) : [];
-    range.show(state, ...(reply.error ? [words(reply)] : bar));
+    const bar = reply.range?.length ? rangeBar(reply) : [];
+    range.show(state, ...(reply.error ? complaint(reply) : bar));
     showReasons(reply, state);
   }
 
   /** @param {any} reply @param {string} state */
   function showAdvice(reply, state) {
     const hadFocus = hasFocus(advice.element);
-    advice.show(state, ...(reply.error ? [words(reply)] : offers(reply, state, store)));
+    advice.show(state, ...(reply.error ? complaint(reply) : offers(reply, state, store)));
     roles.show(state, words({ html: reply.roles }));
     const applied = advice.element.querySelector("[aria-pressed=true]") ?? simulate;
     if (hadFocus) /** @type {HTMLElement} */ (applied).focus();
@@ -88,7 +91,8 @@ export function panel(store) {
     // The first list says what the routes rest on, and the plot goes above its opening words.
     const opening = text.querySelector("ul")?.previousElementSibling;
     if (reply.forest) opening?.before(forest(reply.forest, store));
-    evidence.show(state, ...(reply.error ? [html("h2", {}, "Data")] : []), text);
+    const parts = reply.error ? [html("h2", {}, "Data"), text] : [text];
+    evidence.show(state, ...(isSaid(reply) ? [] : parts));
     showWanted(reply, state);
   }
 
@@ -117,10 +121,11 @@ export function panel(store) {
   return html("section", { class: "panel", "aria-label": "Answers" }, ...parts);
 }
 
-/** @param {{headline?: string, direction?: string, error?: string}} reply */
-function headline({ headline = "", direction = "", error }) {
+/** @param {{setting?: string, verdict?: string, direction?: string, error?: string}} reply */
+function headline({ setting = "", verdict = "", direction = "", error }) {
   const symbol = html("span", { "aria-hidden": "true" }, SYMBOLS[direction] ?? "?");
-  const parts = error === undefined ? [symbol, headline] : [error];
+  const sentence = html("strong", {}, html("small", {}, setting), verdict);
+  const parts = error === undefined ? [symbol, sentence] : [error];
   return html("p", { class: "headline", "data-direction": direction }, ...parts);
 }
 
@@ -170,6 +175,7 @@ function offers(reply, state, store) {
     return button(text, apply(nodes), { "aria-pressed": String(isApplied) });
   });
   const title = reply.more ? "Some of the minimal valid sets:" : "Minimal valid sets:";
+  if (!reply.html && !sets.length) return [];
   return [
     html("h2", {}, "Controls"),
     words(reply),
@@ -188,9 +194,9 @@ function takeOffer(edit, state, store) {
 
 /**
  * The range of the bias, on a line through 0. An open end runs off the line.
- * @param {(number | null)[]} ends @param {string} label
+ * @param {{title: string, range: (number | null)[], label: string}} reply
  */
-function rangeBar(ends, label) {
+function rangeBar({ title, range: ends, label }) {
   const largest = Math.max(...ends.map((end) => Math.abs(end ?? 0)));
   // The scale changes seldom, so that a slider moves the bar and not the axis.
   const reach = 4 ** Math.ceil(Math.log(largest || 1) / Math.log(4));
@@ -208,5 +214,5 @@ function rangeBar(ends, label) {
       return svg("text", { x: 150 * index, y: 34, "text-anchor": anchor }, shown);
     }),
   );
-  return [html("p", {}, "Bias: ", html("strong", {}, label)), picture];
+  return [html("p", {}, title, html("strong", {}, label)), picture];
 }

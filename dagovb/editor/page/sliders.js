@@ -18,7 +18,8 @@ export function sizeSliders(set) {
   /** The other end keeps its own digits, unless this one pushes it. @param {number} end */
   function slide(end) {
     const ends = [...edge.ends];
-    ends[end] = sliders[end].valueAsNumber;
+    const place = sliders[end].valueAsNumber;
+    ends[end] = edge.unit === "or=" ? Number((2 ** place).toPrecision(3)) : place;
     if (labels[1].hidden || (ends[0] ?? -Infinity) > (ends[1] ?? Infinity)) {
       ends[1 - end] = ends[end];
       sliders[1 - end].value = sliders[end].value;
@@ -38,21 +39,27 @@ export function sizeSliders(set) {
   function update(now) {
     edge = now;
     if (sliding) return;
-    const { ends } = edge;
-    const standardised = edge.unit === "std=";
+    const isRatio = edge.unit === "or=";
+    // A ratio slides on a logarithmic scale, where halving is as far from 1 as doubling.
+    const ends = edge.ends.map((end) => (isRatio && end !== null ? Math.log2(end) : end));
     const isExact = ends[0] !== null && ends[0] === ends[1];
     const largest = Math.max(...ends.map((end) => Math.abs(end ?? 0)));
-    const unit = 10 ** Math.floor(Math.log10(largest || 1));
-    const reach = standardised ? Math.max(1, largest) : Math.ceil((2 * largest) / unit || 1) * unit;
-    const step = standardised ? 0.01 : unit / 100;
-    const min = edge.unit === "or=" ? step : -reach;
+    const { reach, step } = scale(edge.unit, largest);
     labels[1].hidden = isExact;
     sliders.forEach((slider, end) => {
-      Object.assign(slider, { min, max: reach, step });
-      slider.value = String(ends[end] ?? (end ? reach : min));
+      Object.assign(slider, { min: -reach, max: reach, step });
+      slider.value = String(ends[end] ?? (end ? reach : -reach));
       labels[end].children[0].textContent = isExact ? "Exactly" : ["From", "to"][end];
     });
   }
 
   return { labels, update };
+}
+
+/** Its reach on each side of 0, and its step. @param {string} unit @param {number} largest */
+function scale(unit, largest) {
+  if (unit === "std=") return { reach: Math.max(1, largest), step: 0.01 };
+  if (unit === "or=") return { reach: Math.max(4, Math.ceil(largest) + 1), step: 0.05 };
+  const power = 10 ** Math.floor(Math.log10(largest || 1));
+  return { reach: Math.ceil((2 * largest) / power || 1) * power, step: power / 100 };
 }

@@ -13,7 +13,7 @@ export function source(store) {
     spellcheck: "false",
     autocapitalize: "off",
     input: ({ target }) => store.type(target.value),
-    scroll: ({ target }) => underlay.scrollTo(target.scrollLeft, target.scrollTop),
+    scroll: ({ target }) => underlay.scrollTo(0, target.scrollTop),
   });
   const messages = html("div", { class: "messages", role: "status" });
 
@@ -31,13 +31,13 @@ export function source(store) {
     const pieces = cut(text, marks.flat());
     const marked = pieces.map((piece, at) => (at % 2 ? html("mark", {}, piece || " ") : piece));
     underlay.replaceChildren(...(marks.length ? [...marked, "\n "] : []));
-    if (marks.length) underlay.scrollTo(area.scrollLeft, area.scrollTop);
+    if (marks.length) underlay.scrollTo(0, area.scrollTop);
     if (!error) return messages.replaceChildren(...view.remarks.map((line) => html("p", {}, line)));
     const goThere = () => {
       area.setSelectionRange(pieces[0].length, pieces[0].length + pieces[1].length);
       area.focus();
-      const { offsetLeft, offsetTop } = /** @type {HTMLElement} */ (marked[1]);
-      area.scrollTo(offsetLeft - area.clientWidth / 2, offsetTop - area.clientHeight / 2);
+      const { offsetTop } = /** @type {HTMLElement} */ (marked[1]);
+      area.scrollTo(0, offsetTop - area.clientHeight / 2);
     };
     const offer = marks.length ? [button("Go to the error", goThere)] : [];
     messages.replaceChildren(html("p", { class: "error" }, error), ...offer);

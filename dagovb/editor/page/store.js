@@ -171,16 +171,16 @@ export class Store {
   }
 
   /** Resolves to whether the data could be read. @param {string} file */
-  async useData(file) {
-    const { error, ...data } = await this.ask({ ask: "columns", data_file: file });
-    this.say(error ?? "");
-    if (error) return false;
-    this.data = { file, ...data };
-    this.light(null);
-    this.#emit("data");
-    this.#emit("state");
-    this.#inTurn(() => this.#refreshChoices());
-    return true;
+  useData(file) {
+    return this.#change(async () => {
+      const { error, ...data } = await this.ask({ ask: "columns", data_file: file });
+      this.say(error ?? "");
+      if (error) return false;
+      this.data = { file, ...data };
+      this.#emit("data");
+      await this.#restore({ text: this.text }); // the picture depends on the data too
+      return true;
+    });
   }
 
   /** Resolves when the view has caught up with all changes so far. */
@@ -246,13 +246,6 @@ export class Store {
       const moment = this.history.travel(this.#now, back);
       return moment && this.#restore(moment);
     });
-  }
-
-  /** Data can show that an outcome is binary. */
-  async #refreshChoices() {
-    const { choices } = await this.ask({ ask: "view", ...this.screen });
-    if (choices) this.view = { ...this.view, choices };
-    this.#emit("state");
   }
 
   async #catchUp() {

@@ -25,7 +25,8 @@
  * @typedef {Route & {source: string, target: string, link: boolean, stroke: Stroke, state: string,
  *   sign: Box | null, size: string, ends: (number | null)[], unit: string}} Edge
  * @typedef {{text: string, look?: Look, stroke?: Stroke}} LegendEntry
- * @typedef {{text: string, effect: string, choices: string[], nodes: Node[], edges: Edge[],
+ * @typedef {{value: string, text: string, disabled: boolean}} Choice
+ * @typedef {{text: string, effect: string, choices: Choice[], nodes: Node[], edges: Edge[],
  *   legend: LegendEntry[], remarks: string[], missing: string, meaning: string, sized: boolean}} View
  *
  * @typedef {{name: string, target: string, text: string, stamp: string | null, key: string}} File
