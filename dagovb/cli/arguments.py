@@ -128,7 +128,9 @@ def parser() -> ArgumentParser:
 
     sub = command("edit", "open the editor in a browser", "college.dag --data wages.csv")
     sub.add_argument("graph", nargs="?", metavar="GRAPH", help="the graph file to open or to make")
+    _which_graph(sub)
     _value(sub, "--data", "FILE", "also show what this data file says")
+    _reading(sub)
     _value(sub, "--port", "N", "the port to listen on (default: 8371, if it is free)", type=int)
     _switch(sub, "--no-browser", "only print the address")
 
@@ -266,9 +268,7 @@ def _regression(
         _pairs(
             sub, "--columns", "NODE=COLUMN", "a node's column or term; repeat the node for several"
         )
-    _value(sub, "--sheet", "NAME", "the sheet of a workbook, or the data frame in an .RData file")
-    _value(sub, "--decimal", "MARK", "the decimal mark, . or , for data such as 1.234 or 1,234")
-    _value(sub, "--encoding", "NAME", "the encoding of the data file's text, such as cp1252")
+    _reading(sub)
     _value(sub, "--treated", "LABEL", "the label of the treated group, if the treatment has labels")
     _value(sub, "--weights", "COLUMN", "the column of survey weights")
     _value(
@@ -284,6 +284,12 @@ def _regression(
         _switch(sub, "--stars", "mark significance in that table")
     if errors:
         _value(sub, "--se", "KIND", "the standard errors: HC1 (default), HC2, HC3 or classical")
+
+
+def _reading(sub: ArgumentParser) -> None:
+    _value(sub, "--sheet", "NAME", "the sheet of a workbook, or the data frame in an .RData file")
+    _value(sub, "--decimal", "MARK", "the decimal mark, . or , for data such as 1.234 or 1,234")
+    _value(sub, "--encoding", "NAME", "the encoding of the data file's text, such as cp1252")
 
 
 def _switch(sub: ArgumentParser, flag: str, help: str) -> None:

@@ -132,14 +132,15 @@ def draw(given: Namespace) -> None:
 
 
 def edit(given: Namespace) -> None:
+    from dagovb.editor.saving import GraphFile
     from dagovb.editor.server import serve
 
     def announce(address: str) -> None:
         line = f"The editor is at {address}\nPress Ctrl+C to stop it."
         print(json.dumps({"address": address}) if given.json else line, flush=True)
 
-    data = dv.read_data(given.data) if given.data else None
-    serve(given.graph, data, given.port, announce, browser=not given.no_browser)
+    file, data = GraphFile(given.graph, given.which), _data(given) if given.data else None
+    serve(file, data, given.port, announce, browser=not given.no_browser)
 
 
 def convert(given: Namespace) -> None:

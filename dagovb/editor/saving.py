@@ -20,10 +20,12 @@ class GraphFile:
     """The file named at the start, if any, and the one folder in which the page may open and save.
 
     A stamp stands for a file's contents. A save must show the stamp of what it replaces.
+    If the named file is a script with several graphs, `which` is the name or the number of one.
     """
 
-    def __init__(self, path: FilePath | None = None) -> None:
+    def __init__(self, path: FilePath | None = None, which: str | None = None) -> None:
         self._named = None if path is None else _in_full(expanded(path))
+        self._which = {self._named: which}
         self.folder = self._named.parent if self._named else Path.cwd()
         self._one_at_a_time = threading.Lock()
         if not self.folder.is_dir():
@@ -37,18 +39,19 @@ class GraphFile:
         if name is None:
             name = self._named.name if self._named else ""
         if not name:
-            return _described(self.folder, "", None) | {"name": "", "target": ""}
+            return self._described(self.folder, "", None) | {"name": "", "target": ""}
         path = self.path_of(name)
         if path != self._named:
             _check_suffix(path)
         content = _content(path)
-        text = "" if content is None else _text(path, content)
-        if path.suffix.lower() in _NATIVE + _DOT and not _is_foreign(text):
-            return _described(path, text, content)
+        which = self._which.get(path)
+        text = "" if content is None else _text(path, content, which)
+        if path.suffix.lower() in _NATIVE + _DOT and not (which or _is_foreign(text)):
+            return self._described(path, text, content)
         # Such a file may hold more than the graph. With no stamp, it is never replaced unasked.
         target = path.with_suffix(".dag")
         remark = f"{name} is saved as {target.name}, which exists already. Open shows that file."
-        return _described(path, text, None) | {
+        return self._described(path, text, None) | {
             "target": target.name,
             "remark": remark if target != path and target.exists() else "",
         }
@@ -67,13 +70,13 @@ class GraphFile:
             content = text.replace("\n", ending).encode(errors="backslashreplace")
             with replacing(path) as file:
                 file.write(content)
-        return _described(path, text, content)
+        return self._described(path, text, content)
 
     def graphs(self) -> list[dict[str, str]]:
         """The name and the key of each graph that the page may open. Few .txt files are graphs."""
         names = {"", *self.names_ending({*_NATIVE, *_DOT} - {".txt"})}
         names |= {self._named.name} if self._named else set()
-        return [{"name": name, "key": _key(self.folder / name)} for name in sorted(names)]
+        return [{"name": name, "key": self._key(self.folder / name)} for name in sorted(names)]
 
     def names_ending(self, suffixes: Collection[str]) -> list[str]:
         paths = (path for path in self.folder.glob("*") if path.suffix.lower() in suffixes)
@@ -85,6 +88,14 @@ class GraphFile:
         if path != self._named and not (is_plain and not path.is_symlink()):
             raise DagovbError(f"The editor uses only plain files in {self.folder}. Give a name.")
         return path
+
+    def _described(self, path: Path, text: str, content: bytes | None) -> dict[str, Any]:
+        name, key = path.name, self._key(path)
+        return {"name": name, "target": name, "text": text, "stamp": _stamp(content), "key": key}
+
+    def _key(self, path: Path) -> str:
+        """Tells the page which of the drafts that it keeps belongs to this graph."""
+        return hashlib.sha256(bytes(path)).hexdigest() + (self._which.get(path) or "")
 
 
 def as_saved(text: str, name: str) -> str:
@@ -106,16 +117,6 @@ def _check_suffix(path: Path) -> None:
         )
 
 
-def _described(path: Path, text: str, content: bytes | None) -> dict[str, Any]:
-    name = path.name
-    return {"name": name, "target": name, "text": text, "stamp": _stamp(content), "key": _key(path)}
-
-
-def _key(path: Path) -> str:
-    """Tells the page which of the drafts that it keeps belongs to this file."""
-    return hashlib.sha256(bytes(path)).hexdigest()
-
-
 def _content(path: Path) -> bytes | None:
     try:
         limits.refuse_above(limits.EDITOR_REQUEST_BYTES, path.stat().st_size, f"bytes in {path}")
@@ -128,15 +129,15 @@ def _content(path: Path) -> bytes | None:
         raise DagovbError(f"Can't read {path}: {error.strerror}.") from error
 
 
-def _text(path: Path, content: bytes) -> str:
+def _text(path: Path, content: bytes, which: str | None) -> str:
     """The file's own text, even with a mistake in it. A table is given in the native format."""
     try:
         text = content.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
     except UnicodeDecodeError:
         raise DagovbError(f"{path} is not UTF-8 text. Save it with the encoding UTF-8.") from None
-    if path.suffix.lower() in _NATIVE + _DOT:
+    if path.suffix.lower() in _NATIVE + _DOT and not which:
         return text
-    dag = read(path)
+    dag = read(path, graph=which)
     with suppress(DagovbError):
         if graph_in(text)[0] == dag:
             return text

@@ -21,7 +21,6 @@ from dagovb.diagram.drawing import draw
 from dagovb.editor.saving import GraphFile
 from dagovb.editor.session import PAGE, Session
 from dagovb.errors import DagovbError
-from dagovb.files import FilePath
 from dagovb.graph.dag import DAG
 
 # A browser keeps drafts for each port, so a restarted editor should have the same one.
@@ -53,7 +52,7 @@ class Server(ThreadingTCPServer):
 
 
 def serve(
-    graph: FilePath | None,
+    file: GraphFile,
     data: Any,
     port: int | None,
     announce: Callable[[str], None],
@@ -61,8 +60,8 @@ def serve(
     browser: bool,
 ) -> None:
     """Run the editor until it is interrupted."""
-    session = Session(GraphFile(graph), data)
-    session.file.open()  # a file that can't be opened is an error here, and not in the page
+    session = Session(file, data)
+    file.open()  # a file that can't be opened is an error here, and not in the page
     # Graphviz holds back standard error as it starts, so it starts before there are threads.
     with suppress(DagovbError):
         draw(DAG(nodes="a"))

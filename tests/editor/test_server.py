@@ -12,6 +12,8 @@ import pytest
 
 from dagovb import limits
 from dagovb.cli import main
+from dagovb.editor.saving import GraphFile
+from dagovb.errors import DagovbError
 
 SAVE = json.dumps({"ask": "save", "text": "a -> b", "name": "g.dag", "stamp": None})
 
@@ -79,3 +81,20 @@ def test_a_port_in_use_and_a_missing_folder_are_explained(serve, capsys):
     complaints = capsys.readouterr().err
     assert "Can't listen on port" in complaints
     assert "there is no folder" in complaints
+
+
+def test_the_command_chooses_a_scripts_graph_and_reads_data_in_an_encoding(monkeypatch):
+    started = []
+    monkeypatch.setattr("dagovb.editor.server.serve", lambda *given, browser: started.append(given))
+    Path("model.R").write_text("first <- dagify(y ~ x)\nsecond <- dagify(y ~ w)\n")
+    Path("pay.csv").write_text("доход,y\n1,2\n3,4\n", "cp1251")
+    for which in "first", "second":
+        options = ["--graph", which, "--data", "pay.csv", "--encoding", "cp1251"]
+        assert main(["edit", "model.R", *options]) == 0
+    first, second = (file.open() for file, *_ in started)
+    assert "w -> y" in second["text"]
+    assert first["key"] != second["key"]  # or one would resume the other's draft
+    Path("g.dag").write_text("x -> y")
+    with pytest.raises(DagovbError, match="only one graph"):
+        GraphFile("g.dag", "second").open()
+    assert list(started[0][1]) == ["доход", "y"]
