@@ -59,8 +59,10 @@ class Answers:
     def verdict(self) -> Reply:
         bias = self._bias(_BeforeRange)
         whose = f"For {bias.question.treatment}. " * (len(self.dag.treatments) > 1)
+        how = "Weighted for dropout. " * bool(self.dag.selected - bias.question.dag.selected)
         setting, colon, verdict = bias.headline.rpartition(": ")
-        return {"setting": whose + setting + colon, "verdict": verdict, "direction": bias.direction}
+        setting = whose + how + setting + colon
+        return {"setting": setting, "verdict": verdict, "direction": bias.direction}
 
     def caption(self) -> tuple[str, ...]:
         """For a picture, which can be exported even if there is no verdict."""
@@ -80,7 +82,7 @@ class Answers:
         unit = " SD" if bias.sized and bias.sized.is_standardised else ""
         return _reasons(bias) | {
             # The data can settle a direction that the signs leave open.
-            "title": "Bias: " if self.data is None else "Bias, as estimated from the data: ",
+            "title": "Bias: " if self.data is None else "Bias, from the data: ",
             "range": plain_data(ends),
             "label": " to ".join(dict.fromkeys(labels)) + unit,
         }
@@ -92,10 +94,11 @@ class Answers:
         check = dv.Check.of(question, question.controls(None))
         sets = dv.AdjustmentSets(question, frozenset(), frozenset()).showing(_MOST_SETS)
         faults = [Bullets(lines)] if (lines := controls.faults(check)) else []
-        offers = {found: listing(found) or "no controls" for found in sets.first}
+        held = question.required  # the other treatments, which take no mark as controls
+        offers = {found - held: listing(found) or "no controls" for found in sets.first}
         return {
             "html": html.render([*faults, *controls.check_advice(check)]),
-            "repair": sorted(check.repair.controls) if check.repair else None,
+            "repair": sorted(check.repair.controls - held) if check.repair else None,
             "sets": [{"nodes": sorted(found), "text": text} for found, text in offers.items()],
             "more": sets.has_more,
             "roles": self._roles(question),

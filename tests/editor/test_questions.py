@@ -36,7 +36,8 @@ def test_where_data_undo_selection_neither_the_picture_nor_its_export_shows_bias
         legend = str(ask("view", data=data, text=text)["legend"])
         assert (verdict["direction"] != "0") == ("bias" in legend) == is_biased
         assert (b"biased" in base64.b64decode(export)) == is_biased
-        assert ("Weights undo" in legend) == (text == DROPOUT and not is_biased)
+        is_weighted = text == DROPOUT and not is_biased
+        assert ("Weights undo" in legend) == ("Weighted" in verdict["setting"]) == is_weighted
 
 
 def test_an_odds_ratio_stays_on_offer_after_an_edit(nhefs):
@@ -76,6 +77,11 @@ def test_each_of_several_treatments_has_its_own_answers():
         for topic in "reasons", "advice", "wanted":
             assert "error" not in ask("answer", topic=topic, **about)
         assert "content" in ask("export", format="html", **about)
+
+
+def test_a_repair_does_not_mark_another_treatment_as_a_control():
+    advice = ask("answer", text=JOINT, topic="advice")
+    assert advice["repair"] == advice["sets"][0]["nodes"] == ["IQ"]
 
 
 def test_the_menu_has_the_choice_though_its_treatment_has_gone():
