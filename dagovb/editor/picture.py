@@ -16,6 +16,7 @@ from dagovb.editor.edits import may_control
 from dagovb.editor.layout import Ends, Layout, ends_of
 from dagovb.editor.places import Places, as_place
 from dagovb.editor.question import Choice, binary_in, menu, question_in, studied
+from dagovb.errors import DagovbError
 from dagovb.graph.dag import DAG
 from dagovb.graph.weight import Weight
 from dagovb.reasoning.highlight import Highlight
@@ -42,14 +43,7 @@ class Picture:
         self.dag, self.effect, self.data = dag, effect, data
         self.controls = question.controls(None) if question else tuple(dag.adjusted)
         self.highlight = Highlight.of(question, self.controls) if question else None
-        notes = []
-        # Data can undo the harm of selection: by weights, or by showing that the outcome is binary.
-        if self.highlight and dag.selected and (study := studied(dag, effect, data)):
-            instruments = self.highlight.instruments  # the boxes have room to name only these
-            found = Highlight.of(study, study.controls(None))
-            self.highlight = replace(found, instruments=instruments)
-            if weighted := dag.selected - study.dag.selected:
-                notes.append(f"Weights undo the selection on {listing(weighted)}")
+        notes = self._follow_data() if dag.selected else []
         self.scene, legend = sketch(dag, self.controls, self.highlight, False)
         self.legend = legend._replace(notes=[*legend.notes, *notes])
         self.layout = Layout.of(dag, effect)
@@ -89,6 +83,22 @@ class Picture:
         """This adds the caption and the legend to the scene, so it is the picture's last use."""
         add_footer(self.scene, words, self.legend, looks.PAGES["slide"])
         return Diagram(self.dag, self.controls, words, self.highlight, self.scene)
+
+    def _follow_data(self) -> list[str]:
+        """Data can undo the harm of selection: by weights, or by showing a binary outcome.
+
+        This marks the paths that are then open, and gives notes for the legend.
+        """
+        if not (self.highlight and (study := studied(self.dag, self.effect, self.data))):
+            return []
+        try:
+            found = Highlight.of(study, study.controls(None))
+        except DagovbError:  # the panel says why, and the graph can still be drawn
+            return []
+        # The boxes were measured without the data, so they have room to name only these.
+        self.highlight = replace(found, instruments=self.highlight.instruments)
+        weighted = self.dag.selected - study.dag.selected
+        return [f"Weights undo the selection on {listing(weighted)}"] if weighted else []
 
     def _node(self, box: Box) -> dict[str, Any]:
         node, stated = box.name, self.dag.attributes_of(box.name)

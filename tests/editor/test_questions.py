@@ -50,6 +50,12 @@ def test_a_graph_is_drawn_though_its_data_file_has_gone():
     assert len(ask("view", text=QUITTING, data_file="gone.csv")["nodes"]) == 2
 
 
+def test_a_graph_is_drawn_though_the_data_refuse_its_question(nhefs):
+    about = {"data": nhefs, "text": DROPOUT + "qsmk -> exercise -> wt82_71", "effect": "indirect"}
+    assert "not linear" in ask("answer", topic="verdict", **about)["error"]
+    assert len(ask("view", **about)["nodes"]) == 5
+
+
 def test_an_odds_ratio_of_a_continuous_outcome_gets_no_verdict(nhefs):
     about = {"data": nhefs, "text": "qsmk [exposure]  wt82 [outcome]", "effect": "odds"}
     assert "needs a binary outcome" in ask("answer", topic="verdict", **about)["error"]
