@@ -1,3 +1,4 @@
+from datetime import date
 from decimal import Decimal
 from pathlib import Path
 
@@ -33,7 +34,7 @@ def read(text):
 
 
 def workbook(**sheets):
-    with pd.ExcelWriter("d.xlsx") as book:
+    with pd.ExcelWriter("d.xlsx", engine="openpyxl") as book:
         for name, rows in sheets.items():
             cells = pd.DataFrame([dict(enumerate(row)) for row in rows])
             cells.to_excel(book, sheet_name=name, header=False, index=False)
@@ -107,6 +108,12 @@ def test_a_row_that_could_hold_data_is_left_out_with_a_warning(text, remark):
         ("x,,z\n1,2,3\n4,5,6\n", "Line 1 does not name every column"),
         ("x,y\n1,2\n3,4,5\n6,7\n", "Line 3 holds '5.0' in column 3, which has no name"),
         ("x,y\n" + "1,2\n" * 600 + "3,4,5\n", "Line 602 holds '5' in column 3"),
+        ("x,y\n" + "1,a\n" * 600 + '2,"b\r\nc"\n3,d,e\n', "Line 604 holds 'e'"),
+        ("x,y\n" + "1,a\n" * 600 + '2,"b\n3,c\n4,"d\n', "Line 602: A quote here runs on"),
+        ("x,y\n" + "1,a\n" * 600 + '2,"b\n3,c\n', "Line 602: A quote here runs on"),
+        ("x,y\n" + "$1,a\n" * 600 + '$2,"b\nc"\n€3,d\n', "Line 604 has '€3'"),
+        ("x y z\n" + "1 2 NA\n" * 600 + "2 3\n", "Line 602 does not have one cell for each"),
+        ("x y\n" + "1 2\n" * 600 + "3 4 5\n", "Line 602 does not have one cell for each"),
         (HEADER + ",EUR,-,\n" + ROWS, "Line 2 has text .'EUR'"),
         (PLAIN + "Mean,135.125,1.286,\n", "Line 5 .'Mean'. looks like a summary"),
         ("x,y\n" + "1,2\n" * 5 + "5,10\n", "looks like a summary"),
@@ -179,7 +186,13 @@ def test_spaces_between_cells_and_the_row_names_of_r():
     named = {"dose": [1, 2, 3], "pain": [4, 3, 1]}
     assert dv.read_data(FILES / "r_rownames.csv").to_dict("list") == named
     assert read('"dose" "pain"\n"a b" 1 4\n"c" 2 3\n"d" 3 1\n').to_dict("list") == named
+    assert read("dose pain\r 1  4\r 2  3 \r\r 3  1\r").to_dict("list") == named
     assert read("first name\nAnn Lee\nBo Wu\n").shape == (2, 1)
+
+
+def test_a_repeated_header_of_years_is_no_data():
+    page = "town,2019,2020\nOslo,1,2\nRome,3,4\n"
+    assert read(page * 2)["2019"].tolist() == [1, 3, 1, 3]
 
 
 def test_a_note_does_not_outvote_the_numbers_of_a_short_table():
@@ -242,6 +255,18 @@ def test_excel():
         dv.read_data("d.xlsx", sheet="woman")
     with pytest.raises(dv.DagovbError, match="has no sheets"):
         dv.read_data("d.csv", sheet="women")
+
+
+def test_excel_keeps_whole_numbers_and_days_and_takes_errors_for_missing():
+    rows = [["id", "day", "dose"], [1, date(2020, 1, 2), 2], [2, "#DIV/0!", "high"]]
+    found = dv.read_data(workbook(data=rows))
+    assert [dtype.kind for dtype in found.dtypes] == ["i", "M", "O"]
+    assert found.iloc[0].map(str).to_dict() == {
+        "id": "1",
+        "day": "2020-01-02 00:00:00",
+        "dose": "2",
+    }
+    assert found.day.isna().tolist() == [False, True]
 
 
 def test_rounding_in_a_stata_float_does_not_hide_collinearity():
