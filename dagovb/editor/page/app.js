@@ -146,7 +146,7 @@ function toolbar(actions, files, text) {
 function welcome(canvas, files) {
   const { store } = canvas;
   const element = html("div", { class: "welcome", hidden: true });
-  store.on(["text", "view", "data"], () => {
+  function update() {
     element.hidden = store.text.trim() !== "";
     if (element.hidden) return;
     const fromData = button("The columns of your data", () => addColumns(store, element));
@@ -157,7 +157,9 @@ function welcome(canvas, files) {
         button(title, () => store.load(text).then(() => canvas.focus())),
       ),
     );
-  });
+  }
+  store.on(["text", "data"], update);
+  files.addEventListener("change", update); // the examples come with the first file
   return element;
 }
 
