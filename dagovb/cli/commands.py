@@ -17,16 +17,20 @@ from dagovb.render import plain
 from dagovb.result import Plotted, Result, Tabulated, writer_for
 
 _WIDEST_LINE = 100
+# These go to the command's function under the same name, if it has them and they were given.
+_OPTIONS = (
+    "treated", "weights", "cluster", "se", "method", "scale", "background", "n", "alpha", "base",
+    "population", "route", "benchmark", "multiples", "r2_max", "instrument", "by",
+)  # fmt: skip
+_REGRESSION_ONLY = ("controls", "out", "method", "scale", "base", "se", "population")
 
 
 def analyze(given: Namespace) -> None:
-    from dagovb.reporting import report
-
     if given.out:
         writer_for(given.out)  # refuse a wrong extension before the work
     dag = _graph(given)
-    regression_only = given.controls, given.out, given.method, given.scale, given.base, given.se
-    if given.data and latent_ends(dag) and not any(regression_only):  # only bounds can answer
+    needs_regression = any(getattr(given, name) for name in _REGRESSION_ONLY)
+    if given.data and latent_ends(dag) and not needs_regression:  # only bounds can answer
         bounds(Namespace(**vars(given), plot=None))
         return
     result = dv.analyze(
@@ -40,18 +44,14 @@ def analyze(given: Namespace) -> None:
         **_regression_options(given),
     )
     if given.out:
-        report.Report(result).save(given.out)
+        dv.Report(result).save(given.out)
     _show(result, given.json)
     _save_table(getattr(result, "estimate", None), given)
 
 
 def estimate(given: Namespace) -> None:
     dag, data = _graph(given), _data(given)
-    options = (
-        _regression_options(given)
-        | _target(given)
-        | {"instrument": given.instrument, "by": given.by}
-    )
+    options = _regression_options(given) | _target(given)
     result = dv.estimate(dag, data, given.controls, **options)
     if given.out:
         from dagovb.plots.canvas import save
@@ -244,11 +244,7 @@ def _regression_options(given: Namespace) -> dict[str, Any]:
     columns: dict[str, list[str]] = {}
     for node, column in getattr(given, "columns", ()):
         columns.setdefault(node, []).append(column)
-    names = "treated", "weights", "cluster", "se", "method", "scale", "background", "n", "alpha"
-    options = {
-        name: getattr(given, name, None)
-        for name in (*names, "base", "population", "route", "benchmark", "multiples", "r2_max")
-    }
+    options = {name: getattr(given, name, None) for name in _OPTIONS}
     options["columns"] = columns or None
     return {name: value for name, value in options.items() if value is not None}
 

@@ -6,15 +6,16 @@ from typing import TYPE_CHECKING, cast
 
 from dagovb.bias.bracket import Bracket
 from dagovb.reasoning.validity import Check
-from dagovb.render.blocks import Answer, Block, Bullets, Heading
+from dagovb.render.blocks import Answer, Block, Bullets, Heading, unstressed
 from dagovb.render.phrases import MOST_NAMES, capital, given, listing
 from dagovb.wording import controls, direction, estimates, mediation, node_roles, simulations
-from dagovb.wording.assumptions import assumption
+from dagovb.wording.assumptions import assumption, estimator
 
 if TYPE_CHECKING:
     from dagovb.analysis import Analysis
     from dagovb.data.estimate_result import Estimate
     from dagovb.data.estimators.combination import Combined
+    from dagovb.data.matching.dropout import Dropout
 
 _MOST_NODES_FOR_ARROWS = 150
 _HARM = {
@@ -31,13 +32,11 @@ def analysis(result: Analysis) -> list[Block]:
     blocks = [*_lead(result, most_paths=3), *node_roles.notes(result.roles, brief=True)]
     if result.estimate is not None:
         return [*blocks, *([] if result.threats else _tests(result)[:1])]
-    tried = result.verification
-    simulation = (
-        []
-        if tried is None or not (result.named or result.recommended or result.check.obstacle)
-        else [simulations.brief(tried)]
-    )
-    return [*blocks, *simulation, *_small_print(result)]
+    if result.verification is not None and (
+        result.named or result.recommended or result.check.obstacle
+    ):
+        blocks.append(simulations.brief(result.verification))
+    return [*blocks, *_small_print(result)]
 
 
 def evidence(result: Analysis) -> list[Block]:
@@ -47,7 +46,6 @@ def evidence(result: Analysis) -> list[Block]:
 
 def in_full(result: Analysis) -> list[Block]:
     """The answer comes first, as one block."""
-    tried = result.simulation
     ways_out = [way for way in (result.instruments, result.front_door) if way]
     return [
         *_lead(result, most_paths=8),
@@ -58,10 +56,7 @@ def in_full(result: Analysis) -> list[Block]:
         ),
         *_section("What the controls rest on", _rests_on(result)),
         *_section("Roles", _roles(result)),
-        *_section(
-            "Simulation, with made-up numbers",
-            [] if tried is None else [tried] if isinstance(tried, str) else tried.explain(),
-        ),
+        *_section("Simulation, with made-up numbers", _simulation(result)),
         *_section("In a paragraph", [_paragraph(result)]),
     ]
 
@@ -78,7 +73,7 @@ def _lead(result: Analysis, most_paths: int) -> list[Block]:
     else:
         blocks = _with_valid_set(result, most_paths)
     first, *rest = filter(None, blocks)
-    return [first, *(block.text if isinstance(block, Answer) else block for block in rest)]
+    return [first, *unstressed(rest)]
 
 
 def _from_data(result: Analysis, most_paths: int) -> list[Block]:
@@ -89,7 +84,8 @@ def _from_data(result: Analysis, most_paths: int) -> list[Block]:
         regression = _estimate(result.estimate, most_paths, brief=False)
         return [*objection, *regression, *_ways_out(result), refusal]
     regression = _estimate(result.estimate, most_paths, brief=True)
-    objection += ["Mending it can change the routes above too."] * bool(objection)
+    if objection:
+        objection.append("Mending it can change the routes above too.")
     return [*bounds.explain(), Heading("By regression alone"), *objection, *regression]
 
 
@@ -132,17 +128,22 @@ def _on_named_controls(result: Analysis, most_paths: int) -> list[Block]:
 
 
 def _with_valid_set(result: Analysis, most_paths: int) -> list[Block]:
-    question, chosen = result.question, result.recommended
+    question, check, chosen = result.question, result.check, result.recommended
     blocks: list[Block] = [Answer(controls.control_for(question, chosen))]
-    if result.check.valid and not chosen:
+    setting = capital(given(check.controls))  # the held nodes, if there are any
+    if check.valid and not chosen:
         blocks.append("No biasing path is open.")
     elif result.has_signs and result.bias:
         blocks += direction.prediction(result.bias, most_paths, brief=most_paths < 4)
+    elif check.valid:
+        blocks.append(f"{setting}, no biasing path is open.")
+        if check.claim.reason and set(chosen) != set(check.controls):
+            blocks.append(check.claim.reason.why)
+    elif check.open_paths:
+        blocks.append(f"{setting}, these paths would bias the estimate:")
+        blocks.append(_open_paths(check, most_paths))
     else:
-        blocks += [
-            "With no controls, these paths would bias the estimate:",
-            _open_paths(result, most_paths),
-        ]
+        blocks += controls.faults(check)
     is_said = result.has_signs and chosen and result.bias and result.bias.withheld == "selection"
     reason = result.recommended_bias.claim.reason
     caution = str(reason) if reason and not is_said else ""
@@ -170,14 +171,13 @@ def _without_valid_set(result: Analysis, most_paths: int) -> list[Block]:
     return [answer, *regression, *_leave_alone(result), *_ways_out(result)]
 
 
-def _open_paths(result: Analysis, most: int) -> Bullets:
-    paths = result.check.open_paths
-    more = (
-        ["There are more."]
-        if paths[most:]
-        else ["There may be more."] * (not result.check.all_paths_shown)
-    )
-    return Bullets([*map(str, paths[:most]), *more])
+def _open_paths(check: Check, most: int) -> Bullets:
+    lines = [str(path) for path in check.open_paths[:most]]
+    if check.open_paths[most:]:
+        lines.append("There are more.")
+    elif not check.all_paths_shown:
+        lines.append("There may be more.")
+    return Bullets(lines)
 
 
 def _leave_alone(result: Analysis) -> list[Block]:
@@ -218,12 +218,10 @@ def _adds_to(bounds: Bracket, result: Analysis) -> bool:
 def _small_print(result: Analysis) -> list[Block]:
     if result.has_signs:
         return [assumption(result.question)]
-    hint = (
-        ""
-        if result.prediction.valid
-        else " Signs on the edges, or data, would add the direction of the bias."
-    )
-    return [f"This assumes that the DAG is right.{hint}"]
+    sentence = "This assumes that the DAG is right."
+    if not result.prediction.valid:
+        sentence += " Signs on the edges, or data, would add the direction of the bias."
+    return [sentence]
 
 
 def _section(title: str, blocks: list[Block]) -> list[Block]:
@@ -243,11 +241,33 @@ def _roles(result: Analysis) -> list[Block]:
     roles, target, graph = result.roles, result.question.target, result.question.graph
     asked = target.held_in(graph) | target.remainder.held_in(graph)
     welcome = {*result.check.advised, *result.recommended, *asked}
-    lines = node_roles.bullets(roles, advise=False, welcome=welcome)
+    dropout = result.estimate.study.dropout if result.estimate else None
+    unrestored = dropout.unrestored if dropout else frozenset()
+    lines = node_roles.bullets(roles, advise=False, welcome=welcome, measured=unrestored)
     blocks = [Bullets(lines) if lines else "", *node_roles.notes(roles)]
+    if dropout and unrestored:
+        blocks.append(_weighted_roles(dropout))
     if asked and roles.members["mediator"]:
         blocks.append("The roles are named for the total effect.")
     return blocks
+
+
+def _weighted_roles(dropout: Dropout) -> str:
+    text = (
+        f"The weights undo the selection on {listing(dropout.selected)}, so the roles are those in "
+        "the whole population."
+    )
+    if others := listing(dropout.unrestored - dropout.selected, last="or"):
+        text += f" They do not restore {others}, which can't be controlled for."
+    return text
+
+
+def _simulation(result: Analysis) -> list[Block]:
+    if result.simulation is None:
+        return []
+    return (
+        [result.simulation] if isinstance(result.simulation, str) else result.simulation.explain()
+    )
 
 
 def _tests(result: Analysis) -> list[Block]:
@@ -258,10 +278,10 @@ def _tests(result: Analysis) -> list[Block]:
     answer, *rest = result.tests.explain()
     if result.contradicted and not result.tests.contradicted:
         where = "the estimate" if result.threats else "the routes"
-        among = ", unless the nodes that have no parents must be independent" * bool(
-            result.tests.rejected
-        )
-        answer = f"No single claim is rejected{among}. The fault shows only in {where}."
+        answer = "No single claim is rejected"
+        if result.tests.rejected:
+            answer += ", unless the nodes that have no parents must be independent"
+        answer += f". The fault shows only in {where}."
     return [answer, *rest]
 
 
@@ -275,10 +295,10 @@ def _paragraph(result: Analysis) -> str:
     if result.estimate is not None:
         return estimates.paragraph(result.estimate)
     bias = result.bias if result.named else result.recommended_bias
-    if bias and (result.has_signs or bias.sign == "0"):
+    if bias and (result.has_signs or bias.valid):
         return bias.paragraph
-    controlled = capital(given(result.controls if result.named else result.recommended))
-    return (
-        f"{controlled}, a regression leaves a biasing path open, so it does not give "
-        f"{result.question}."
-    )
+    check = result.check
+    subject = f"{capital(given(check.controls))}, {estimator(check.method, check.controls)}"
+    if check.open_paths:
+        return f"{subject} leaves a biasing path open, so it does not give {result.question}."
+    return " ".join([f"{subject} does not give {result.question}.", *controls.faults(check)])
