@@ -11,7 +11,7 @@ import pandas as pd
 
 from dagovb import limits
 from dagovb.data.matching.node_columns import Columns, treated_node
-from dagovb.data.ols.association import Association, association, partial_test
+from dagovb.data.ols.association import Association, association, partial_test, plain_associations
 from dagovb.data.sample.common_sample import Sample, SampleResult
 from dagovb.data.study import Study
 from dagovb.errors import DagovbError
@@ -241,6 +241,8 @@ class _Tester:
         if unread := {node for claim in fresh for node in claim.nodes} - self._used:
             study.nodes.require(sorted(unread))
             self._used, self._samples = self._used | unread, {}
+        self._found |= self._all_at_once(fresh)
+        fresh = [claim for claim in fresh if claim not in self._found]
         # Claims that need the same rows come together, so that those are read once.
         for claim in sorted(fresh, key=lambda c: sorted(study.set_aside.intersection(c.nodes))):
             if isinstance(found := self._test(claim), Untestable):
@@ -263,6 +265,19 @@ class _Tester:
                 sorted(self._used - study.set_aside | set_aside)
             )
         return self._samples[set_aside]
+
+    def _all_at_once(self, claims: list[Implication]) -> dict[Implication, Association]:
+        """Some of the independencies of single columns, with nothing held fixed."""
+        study, sample = self._study, self.sample(frozenset())
+        terms = {v: study.nodes.terms[v] for v in self._used - study.set_aside}
+        single = {v: sample[own[0]] for v, own in terms.items() if len(own) == 1}
+        pairs = {
+            (single[c.a], single[c.b]): c
+            for c in claims
+            if c.kind == "independence" and not c.given and c.a in single and c.b in single
+        }
+        found = {} if study.background else plain_associations(sample, list(pairs))
+        return {pairs[pair]: test for pair, test in found.items()}
 
     def _test(self, claim: Implication) -> Association | Untestable:
         study = self._study

@@ -8,6 +8,7 @@ from statsmodels.stats.multitest import multipletests
 
 import dagovb as dv
 from dagovb.data.local_tests import implications
+from dagovb.data.ols import association
 from tests.data.oracle import survey
 from tests.random_graphs import messy_dag
 
@@ -25,6 +26,20 @@ def test_a_true_dag_is_seldom_rejected_and_a_missing_arrow_mostly_is():
     dag = dv.parse(TRUE)
     assert sum(dv.local_tests(dag, drawn(seed)).contradicted for seed in range(150)) <= 12
     assert sum(dv.local_tests(dag, drawn(seed, leak=0.25)).contradicted for seed in range(20)) >= 18
+
+
+@pytest.mark.parametrize("options", [{}, {"weights": "weight"}, {"se": "classical"}])
+def test_pairs_that_are_tested_at_once_get_the_test_of_each(options, monkeypatch):
+    draw = np.random.default_rng(0)
+    data = pd.DataFrame(draw.standard_t(3, (300, 4)) + 1e4, columns=list("abcd"))
+    data = data.assign(e=draw.random(300) < 0.05, f=np.sin(data.a), weight=draw.random(300))
+    dag = dv.DAG(nodes=["a", "b", "c", "d", "e", "f"])
+    with monkeypatch.context() as patch:
+        patch.delattr(association, "partial_test")
+        at_once = dv.local_tests(dag, data, **options).to_frame()
+    monkeypatch.setattr(association, "_PRODUCTS_PER_TEST", 0)
+    pd.testing.assert_frame_equal(at_once, dv.local_tests(dag, data, **options).to_frame())
+    assert len(at_once) == 15
 
 
 def test_a_wrong_sign_is_named():

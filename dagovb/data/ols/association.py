@@ -7,6 +7,7 @@ test is not used: with many dummies or few clusters it rejects a true independen
 
 import math
 from collections.abc import Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +23,9 @@ _MOST_GROUPS = 20
 _EXPECTED_PER_CELL = 5
 _ROWS_PER_STRATUM = 50
 _CLUSTERS_PER_GROUP = 5
+_PRODUCTS_PER_TEST = 10  # a test of its own costs more than so many cross-products
+
+Pair = tuple[Variable, Variable]
 
 
 class Association(NamedTuple):
@@ -83,6 +87,36 @@ def partial_test(
         p_value = max(p_value, float(chdtrc(size, max(statistic, 0))))
     sign = -full.residual[full.kept[-1]] if size == 1 else 1
     return Association(math.copysign(math.sqrt(gain / (gain + rest)), sign), p_value)
+
+
+def plain_associations(sample: Sample, pairs: Sequence[Pair]) -> dict[Pair, Association]:
+    """What `association` gives without controls, for many pairs in two passes over the rows.
+
+    Roots are independent in pairs, so these claims grow with the square of the graph. Any pair
+    that is not returned needs a test of its own.
+    """
+    from scipy.special import chdtrc, fdtrc
+
+    pairs = [(a, b) for a, b in pairs if a.width == b.width == 1]
+    columns = {variable: i for i, variable in enumerate(dict.fromkeys(chain(*pairs)))}
+    df, is_worth_it = sample.observations - 2, len(columns) ** 2 < _PRODUCTS_PER_TEST * len(pairs)
+    if not is_worth_it or df < 1 or sample.clusters or sample.se not in ("HC1", "classical"):
+        return {}
+    design = Design(sample, columns, ())
+    if not design.well_conditioned:
+        return {}
+    at = tuple([columns[variable] for variable in side] for side in zip(*pairs, strict=True))
+    products = (design.triangle.T @ design.triangle)[at]
+    r = products / np.sqrt(np.outer(design.total_squares, design.total_squares)[at])
+    r = np.where([a.levels is None and b.levels is None for a, b in pairs], r, abs(r))
+    p_values = fdtrc(1, df, df * r**2 / (1 - r**2))
+    if sample.se == "HC1":
+        squares = (block**2 for _, block in design.blocks())
+        spread = sum((block @ block.T for block in squares), np.zeros((1, 1)))[at]
+        spread *= sample.small_sample_factor(df + 1) ** 2
+        statistic = np.divide(products**2, spread, out=np.zeros(len(pairs)), where=spread > 0)
+        p_values = np.maximum(p_values, chdtrc(1, statistic))
+    return dict(zip(pairs, map(Association, r.tolist(), p_values.tolist()), strict=True))
 
 
 def _pooled(sample: Sample, variable: Variable) -> Variable:
