@@ -5,6 +5,7 @@ The rows and the truths are drawn here, with none of the package's code.
 """
 
 import sys
+from contextlib import suppress
 from functools import cache
 
 import numpy as np
@@ -118,10 +119,13 @@ DESIGNS = {
 
 
 def coverage(name, samples):
-    """The share of intervals that cover the effect. A withheld or open one counts as a miss."""
-    rng = np.random.default_rng(0)
-    found = [DESIGNS[name](rng) for _ in range(samples)]
-    return np.mean([bool(ends) and ends[0] <= true <= ends[1] < np.inf for ends, true in found])
+    """The share of intervals that cover the effect. A refused, withheld or open one is a miss."""
+    rng, covered = np.random.default_rng(0), 0
+    for _ in range(samples):
+        with suppress(dv.DagovbError):
+            ends, true = DESIGNS[name](rng)
+            covered += bool(ends) and ends[0] <= true <= ends[1] < np.inf
+    return covered / samples
 
 
 if __name__ == "__main__":
