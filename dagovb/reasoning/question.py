@@ -284,7 +284,7 @@ def refuse_unreliable_binary(dag: DAG, used: Iterable[str]) -> None:
     binary = (dag.noisy & dag.binary - dag.selected).intersection(used)
     if found := {node for node in binary if dag.reliability(node)[0] < 1}:
         raise DagovbError(
-            f"{min(found)!r} is binary and has a reliability. That assumes an error which is "
-            "independent of the true value, and in a column of 0s and 1s it can't be. Remove the "
-            "reliability, and state a sensitivity and a specificity instead."
+            f"{min(found)!r} is binary or categorical, and has a reliability. That assumes an "
+            "error which is independent of the true value, and with categories it can't be. Remove "
+            "the reliability. If there are two, state a sensitivity and a specificity instead."
         )

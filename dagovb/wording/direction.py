@@ -208,8 +208,9 @@ def numbers(bias: Prediction) -> str:
     if bias.value is None or bias.true_effect is None or bias.coefficient is None:
         return _range(bias)
     way = "" if bias.bound else {"+": ", upward", "-": ", downward"}.get(symbol_of(bias.value), "")
+    source = "With the stated coefficients" if bias.question.dag.sizes else "In this DAG"
     text = (
-        f"With the stated coefficients, the true effect is {number(bias.true_effect)} and the "
+        f"{source}, the true effect is {number(bias.true_effect)} and the "
         f"{'product' if bias.subtracted else 'regression'} gives {number(bias.coefficient)}"
     )
     text += f": a bias of {number(bias.value, signed=True)}{way}." if bias.value else "."

@@ -72,7 +72,7 @@ def test_a_fitted_change_in_probability_can_be_used_again():
 @pytest.mark.parametrize("node", ["x", "y", "z"])
 def test_a_reliability_on_two_values_is_refused(function, node):
     dag = graph(f"z -> {{x y}}  x -> y  {node} [reliability=0.8]")
-    with pytest.raises(dv.DagovbError, match="is binary and has a reliability"):
+    with pytest.raises(dv.DagovbError, match="is binary or categorical, and has a reliability"):
         function(dag, ROWS.rename(columns={"r": "z"})[:500], columns={node: "p"})
 
 

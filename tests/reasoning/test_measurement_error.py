@@ -230,7 +230,9 @@ def test_a_noisy_control_closes_a_path_only_in_part():
 @pytest.mark.parametrize("node", "udy")
 def test_a_binary_node_with_a_reliability_is_refused_where_it_is_used(node):
     dag = question("u -> {d y}  d -> y").with_node(node, kind="binary", reliability=0.8)
-    with pytest.raises(dv.DagovbError, match=f"'{node}' is binary and has a reliability"):
+    with pytest.raises(
+        dv.DagovbError, match=f"'{node}' is binary or categorical, and has a reliability"
+    ):
         dv.predict_bias(dag, "u")
 
 
