@@ -58,10 +58,22 @@ def separator_of(lines: Sequence[str], *, spaces: bool = True) -> str:
         return max(widths.values(), default=0)
 
     best = max(SEPARATORS, key=lines_alike)
-    spaced = (any(map(is_number, s.split()[1:])) and not is_number(s) for s in sample)
-    if spaces and 2 * lines_alike(best) < sum(map(bool, sample)) <= 2 * sum(spaced):
+    words = [line.split() for line in sample if line.strip()]
+    if spaces and 2 * lines_alike(best) < len(words) and _are_columns(words):
         return " "
     return best if lines_alike(best) else ","
+
+
+def _are_columns(lines: list[list[str]]) -> bool:
+    """Whether words are cells: each line has as many, or half the lines have a number among them.
+
+    So 12 850 is one number only under a name of one word. No analysis can use a single column.
+    """
+    split = [words for words in lines if len(words) > 1]
+    if all(is_number(" ".join(words)) for words in split):
+        return False
+    with_numbers = sum(any(map(is_number, words)) for words in split)
+    return len(set(map(len, lines))) == 1 or 2 * with_numbers >= len(lines)
 
 
 def rows_of(lines: Iterable[str], separator: str) -> Iterator[Row]:
@@ -84,12 +96,20 @@ def refuse_run_on(line: int, cells: list[str], separator: str, width: int) -> No
     """Raise if a cell holds the end of the file, or lines that are whole rows themselves."""
     # We write an apostrophe before a name that holds a line end.
     text = separator.join("" if cell.startswith("'") else cell for cell in cells)
-    counts = [part.count(separator) + 1 for part in text.splitlines() if part]
-    holds_rows = len(counts) > 1 and min(counts) >= width > 1
-    if holds_rows or _END in cells[-1] or max(map(len, cells)) > csv.field_size_limit():
-        raise DagovbError(
-            f"Line {line}: A quote here runs on into the rows below. Close it, or remove it."
-        )
+    problem = f"Line {line}: A quote here runs on into the rows below. Close it, or remove it."
+    if _END in cells[-1] or max(map(len, cells)) > csv.field_size_limit():
+        raise DagovbError(problem)
+    if _are_rows([part.split(separator) for part in text.splitlines() if part], width):
+        raise DagovbError(f"{problem} If those lines are one cell, read the file with pandas.")
+
+
+def _are_rows(lines: list[list[str]], width: int) -> bool:
+    """Whether all are as wide as a row, and a later one has numbers wherever the first has."""
+    if len(lines) < 2 or not min(map(len, lines)) >= width > 1:
+        return False
+    first, *later = ([cell.strip() for cell in cells[:width]] for cells in lines)
+    numeric = [column for column, cell in enumerate(first) if is_number(cell)]
+    return any(all(is_number(row[c]) or is_missing(row[c]) for c in numeric) for row in later)
 
 
 def starts_like_a_note(cell: str) -> bool:
@@ -137,11 +157,10 @@ def split_at_header(rows: list[Row], remarks: list[str]) -> tuple[Row, list[Row]
     place, names = rows.index(header), {header.cell(column) for column in numeric} - {""}
     are_years = len(names) > 1 and all(re.fullmatch(r"(19|20)\d\d", name) for name in names)
     is_data = names and not are_years and all(is_number(n) or n in ("NA", ".") for n in names)
-    if header is not table[0] and (is_data or not numeric):
+    if (place and is_data) or (header is not table[0] and not numeric):
         raise DagovbError(
-            f"Line {table[table.index(header) - 1].line} does not name every column of line "
-            f"{header.line}. Name each one, and put double quotes around a cell that holds the "
-            "separator."
+            f"Line {rows[place - 1].line} does not name every column of line {header.line}. Name "
+            "each one, and put double quotes around a cell that holds the separator."
         )
     if is_data:
         raise DagovbError(f"Line {header.line} holds data. Put a row of column names above it.")

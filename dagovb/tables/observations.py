@@ -164,9 +164,10 @@ def _are_codes(values: dict[Any, float], name: str, remarks: list[str]) -> bool:
     return is_whole and max(seen, default=0) >= 2**53  # too long for floats
 
 
+@np.errstate(invalid="ignore")  # a column may hold both infinities
 def _without_total(frame: pd.DataFrame, remarks: list[str]) -> pd.DataFrame:
     """The frame less a first or last row of totals. Any other summary row is an error."""
-    numbers = frame.select_dtypes("number")
+    numbers = frame.select_dtypes("number", exclude="timedelta")
     texts = {name: column for name, column in frame.items() if column.dtype.kind == "O"}
     if numbers.empty or len(frame) < 3:
         return frame

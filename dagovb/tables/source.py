@@ -47,7 +47,6 @@ def opening(kind: str, package: str = "pandas", extra: str = "") -> Iterator[Non
     try:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Missing constructor")  # from rdata
-            warnings.filterwarnings("ignore", ".*load_merged_cells")  # from calamine
             yield
     except (DagovbError, UnicodeError, PermissionError, MemoryError):
         raise

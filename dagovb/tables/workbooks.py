@@ -21,7 +21,7 @@ def read_excel(source: Source) -> pd.DataFrame:
 
         book = load_workbook(file)
         sheets = {
-            name: book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            name: _rows(book.get_sheet_by_name(name, load_merged_cells=True))
             for name in book.sheet_names
         }
     if not sheets:
@@ -35,6 +35,16 @@ def read_excel(source: Source) -> pd.DataFrame:
     cells = pd.DataFrame(dict(enumerate(map(_column, below.T))), copy=False)
     cells.index += header.line + 1
     return observations(cells, header, numeric_columns(body), source.presumed, source.remarks)
+
+
+def _rows(sheet: Any) -> list[list[Any]]:
+    """A cell that is merged down a column is shown for all its rows, but stored in the first."""
+    rows: list[list[Any]] = sheet.to_python(skip_empty_area=False)
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges:
+        for row in rows[top + 1 : bottom + 1]:
+            if left == right < len(row):
+                row[left] = rows[top][left]
+    return rows
 
 
 def _sample(rows: list[list[Any]]) -> list[Row]:

@@ -1,8 +1,9 @@
-from datetime import date
+from datetime import date, timedelta
 from decimal import Decimal
 from pathlib import Path
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
@@ -104,6 +105,8 @@ def test_a_row_that_could_hold_data_is_left_out_with_a_warning(text, remark):
         ("x;y\n1.234;1\n2.345;2\n1,5;3\n", "'1.234' could be"),
         ("x,y,x\n1,2,3\n", "More than one column is named 'x'"),
         (ROWS, "Line 1 holds data"),
+        ("x\n1,5\n2,5\n", "Line 1 does not name every column of line 2"),
+        ('x,y\n1,"a\nb,c\n3,d"\n4,e\n', "If those lines are one cell"),
         ("x,y\n1,5,2,5\n3,5,4,5\n", "Line 1 does not name every column"),
         ("x,,z\n1,2,3\n4,5,6\n", "Line 1 does not name every column"),
         ("x,y\n1,2\n3,4,5\n6,7\n", "Line 3 holds '5.0' in column 3, which has no name"),
@@ -187,7 +190,24 @@ def test_spaces_between_cells_and_the_row_names_of_r():
     assert dv.read_data(FILES / "r_rownames.csv").to_dict("list") == named
     assert read('"dose" "pain"\n"a b" 1 4\n"c" 2 3\n"d" 3 1\n').to_dict("list") == named
     assert read("dose pain\r 1  4\r 2  3 \r\r 3  1\r").to_dict("list") == named
-    assert read("first name\nAnn Lee\nBo Wu\n").shape == (2, 1)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("x y\n12 850\n16 975\n", {"x": [12, 16], "y": [850, 975]}),
+        ('"x" "y"\n12 850\n16 1975\n', {"x": [12, 16], "y": [850, 1975]}),
+        ("x y\nyes f\nno m\n", {"x": ["yes", "no"], "y": ["f", "m"]}),
+        ('x y\n1 ok\n2 "Boston, MA"\n', {"x": [1, 2], "y": ["ok", "Boston, MA"]}),
+        ("x\n12 850\n16 975\n", {"x": [12850, 16975]}),
+        ("x\nNew York\nLos Angeles\n", {"x": ["New York", "Los Angeles"]}),
+        ('"first name"\nAnn Lee\nBo Wu\n', {"first name": ["Ann Lee", "Bo Wu"]}),
+        ('x,y\n1,"Good\nThanks, Bob"\n2,ok\n', {"x": [1, 2], "y": ["Good\nThanks, Bob", "ok"]}),
+        ("x,y\ninf,1\n-inf,2\n3,4\n", {"x": [np.inf, -np.inf, 3], "y": [1, 2, 4]}),
+    ],
+)
+def test_cells_end_where_the_writer_meant_them_to(text, expected):
+    assert read(text).to_dict("list") == expected
 
 
 def test_a_repeated_header_of_years_is_no_data():
@@ -267,6 +287,20 @@ def test_excel_keeps_whole_numbers_and_days_and_takes_errors_for_missing():
         "dose": "2",
     }
     assert found.day.isna().tolist() == [False, True]
+
+
+def test_merged_cells_and_durations():
+    book = openpyxl.Workbook()
+    hour = timedelta(hours=1)
+    rows = [["funds", "pupil"], [None, "score", "time"], [9, 1, hour], [None, 2], [7, 5, 30 * hour]]
+    for row in rows:
+        book.active.append(row)
+    for cells in "A1:A2", "B1:C1", "A3:A4", "A5:A9", "F1:F3":
+        book.active.merge_cells(cells)
+    book.save("d.xlsx")
+    found = dv.read_data("d.xlsx")
+    assert found[["funds", "score"]].to_numpy().tolist() == [[9, 1], [9, 2], [7, 5]]
+    assert found.time.dropna().tolist() == [hour, 30 * hour]
 
 
 def test_rounding_in_a_stata_float_does_not_hide_collinearity():

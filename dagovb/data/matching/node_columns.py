@@ -217,7 +217,7 @@ class NodeColumns:
         """The error for nodes without a column. `need` is a clause on why they matter."""
         missing = list(nodes)
         free = [name for name in self._headers.names if name not in self._owners]
-        hints = "".join(did_you_mean(node, free) for node in missing[:12])
+        hints = "".join(dict.fromkeys(did_you_mean(node, free) for node in missing[:12]))
         spare = f" The unused columns are {listing(map(repr, free))}." if free else ""
         return DagovbError(
             f"The data have no column for the node{'s' if missing[1:] else ''} "
