@@ -151,11 +151,16 @@ def test_the_command_writes_a_problem_set_in_which_names_stay_text(tmp_path, cap
 
 @pytest.mark.parametrize(
     ("text", "cause"),
-    [("u -> {x y} [+]  x -> y", "has no sign"), ("x -> y [+]", "only 1 different")],
+    [("u -> {x y} [+]  x -> y", "has no sign"), ("x -> y [+]", "run out after 1")],
 )
 def test_a_graph_that_cannot_fill_a_set_is_refused(text, cause):
     with pytest.raises(dv.DagovbError, match=cause):
         dv.problem_set(dv.parse(text, treatment="x", outcome="y"))
+
+
+def test_a_story_tells_of_a_control_without_edges():
+    dag = dv.DAG([("x", "y", "+")], nodes=["w"], treatment="x", outcome="y")
+    assert "w is unrelated to the others" in str(dv.problem_set(dag, count=2))
 
 
 def test_the_numbers_of_a_problem_have_the_signs_that_the_dag_implies():

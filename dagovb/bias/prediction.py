@@ -134,6 +134,7 @@ class Prediction(Result):
         """The least and the greatest bias found within the stated sizes; None if none is stated.
 
         It is an error if the sizes can't be used, as when they mix units and standard deviations.
+        An end more than 10 standard deviations away may be given as infinite.
         The search can take many seconds. Until this is asked for, printing makes only a short one.
         """
         if isinstance(self._sized, str):

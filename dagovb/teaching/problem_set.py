@@ -112,7 +112,7 @@ def problem_set(
         stories = (quiz(seed=random.randrange(10**6), level=rank) for _ in range(_TRIES))
         fresh = (problem for problem in own or stories if not _is_among(problem, problems))
         if (problem := next(fresh, None)) is None:
-            raise DagovbError(f"There are only {place} different problems to set. Ask for fewer.")
+            raise DagovbError(f"Different problems run out after {place}. Ask for fewer.")
         problems.append(problem)
     return ProblemSet(tuple(problems), dag)
 

@@ -227,11 +227,12 @@ def _range(bias: Prediction) -> str:
     if not reached.is_complete:
         return (
             "The search for the range of the bias was cut short. Within the stated sizes it had "
-            f"found biases {_found_so_far(low, high)}{unit}, and the range may be much wider. Ask "
-            f"for .range to finish the search. {unstated_noises(bias)}"
+            f"found biases {_found_so_far(low, high)}{unit}, and the range may be much wider. "
+            "Asking for .range finishes the search, and so does a simulation. "
+            + unstated_noises(bias)
         ).strip()
     if (low, high) == (-math.inf, math.inf):
-        text = "The stated sizes do not limit the bias."
+        text = "The stated sizes put no useful limit on the bias."
     elif bias.direction_with_default_noise == "undecided" and not low < 0 < high:
         text = (
             f"In the models that a search found within the stated sizes, the bias is "

@@ -41,6 +41,10 @@ def _story(dag: DAG, *, are_words: bool = True) -> list[Block]:
         for link in dag.bidirected
         if link.weight
     ]
+    joined = {end for edge in dag.all_edges if edge.weight for end in edge[:2]}
+    lines += [
+        f"{subject(node)} is unrelated to the others." for node in sorted(set(dag.nodes) - joined)
+    ]
     lines += [f"{subject(node)} is not measured." for node in sorted(dag.latent)]
     return [
         Answer(f"You want the total effect of {dag.treatment} on {dag.outcome}."),
