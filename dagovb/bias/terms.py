@@ -84,7 +84,8 @@ class Term:
         if not self.walk:
             return DominantPart(edges, set())
         graph, vertices, moved = self.graph, self.walk.vertices, self.walk.moved
-        edges |= {(graph.name(variable), graph.name(taken)) for variable, taken in moved.items()}
+        steps = ((graph.name(variable), graph.name(taken)) for variable, taken in moved.items())
+        edges |= {(a, b) for a, b in steps if a != b}  # from a node to its copy is no edge
         unmatched = {variable + 1 for variable in (*graph.fixed, *vertices[1::2], *moved)}
         unmatched -= {*vertices, *moved.values(), *(copy + 1 for copy in graph.copies.values())}
         return DominantPart(edges, set(map(graph.name, unmatched)))

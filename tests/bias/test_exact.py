@@ -124,6 +124,14 @@ def test_witnesses_for_many_controls_are_right():
     assert faint > GRAPHS // 20
 
 
+def test_a_witness_for_many_controls_may_pass_the_copy_of_a_mediator():
+    rng = random.Random(170)
+    dag = scattered_dag(rng, 32, 2, "++-")
+    controls = rng.sample(candidates(dag), 14)
+    witnesses = dv.predict_bias(dag, controls).witnesses
+    assert [symbol(Exact(witness).bias(controls)) for witness in witnesses] == ["+", "-"]
+
+
 @pytest.mark.parametrize("mark", [{"reliability": 0.8}, {"kind": "logistic"}])
 def test_witnesses_for_many_controls_allow_for_noisy_and_binary_nodes(mark):
     rng, seen = random.Random(0), 0
