@@ -135,6 +135,22 @@ def test_the_true_effect_is_inside_every_route_that_rests_on_nothing_false(forge
     assert kinds.keys() >= {"sizes", "instrument", "proxies"}
 
 
+def test_an_effect_with_any_nodes_held_is_inside_every_route():
+    kinds = Counter()
+    for seed in range(GRAPHS):
+        rng = Random(seed)
+        model = with_more_routes(sized_models.random_model(seed, size=5 + seed % 5), rng)
+        dag, table = sized_models.statements(model, seed), sized_models.columns(model)
+        others = sorted(set(dag.observed) - dag.noisy - {dag.treatment, dag.outcome})
+        held = rng.sample(others, min(len(others), 1 + seed % 2))
+        cut = model.replace(edges=[edge for edge in model.edges if edge.target not in held])
+        for route in dv.bounds(dag, table, held=held, n=10**5).routes:
+            assert route.lower - 1e-3 <= sized_models.effect(cut) <= route.upper + 1e-3, seed
+            kinds[route.kind] += 1
+    print(kinds)
+    assert kinds["sizes"]
+
+
 def test_routes_that_clash_are_named_and_spanned():
     drawn = "u [latent]  {u a b} -> x [1]  u -> y [1]  x -> y [1]"
     rows = dv.simulate(graph(f"{drawn}  b -> y [1]"), 2000)

@@ -32,7 +32,17 @@ class Relaxed:
         columns = {node: study.nodes.terms[node] for node in self._order}
         nodes = NodeColumns(self._dag, data, columns, made_up=bool(study.published))
         background = tuple(self.start.terms(self.background))
-        return replace(study, nodes=nodes, data=data, background=background, kept_for=frozenset())
+        target = self.start.question.target
+        if target.named:  # a held node that is gone is background, or has no bearing on the outcome
+            target = replace(target, held=target.named.intersection(self._order))
+        return replace(
+            study,
+            nodes=nodes,
+            data=data,
+            target=target,
+            background=background,
+            kept_for=frozenset(),
+        )
 
     @cached_property
     def drawn(self) -> DAG:
