@@ -52,14 +52,14 @@ class BiasRange:
     def ends(self) -> tuple[float, float]:
         return self._whole.ends
 
-    @property
-    def found(self) -> Sequence[End]:
-        return self._whole.found
+    @cached_property
+    def short(self) -> Reached:
+        return self._reached(Work(_SHORT_WORK))
 
     @property
     def without_waiting(self) -> Reached:
         """The whole search if it has been asked for, and otherwise a short one."""
-        return self._whole if "_whole" in vars(self) else self._short
+        return self._whole if "_whole" in vars(self) else self.short
 
     @cached_property
     def search(self) -> Extremes | None:
@@ -79,11 +79,14 @@ class BiasRange:
 
     @cached_property
     def models(self) -> tuple[DAG | None, DAG | None]:
+        return self.models_at(self._whole)
+
+    def models_at(self, reached: Reached) -> tuple[DAG | None, DAG | None]:
         if self.search is None:
             return self.dag, self.dag
         family = self.search.problem.family
         low, high = (
-            sized_model(family, e.theta) if math.isfinite(e.value) else None for e in self.found
+            sized_model(family, e.theta) if math.isfinite(e.value) else None for e in reached.found
         )
         return low, high
 
@@ -110,10 +113,6 @@ class BiasRange:
         form = "Searching for the range: {n:,.0f} steps [{elapsed}]"  # there is no known total
         with tqdm(bar_format=form, delay=1, leave=False, disable=None) as bar:
             return self._reached(Work(report=bar.update))
-
-    @cached_property
-    def _short(self) -> Reached:
-        return self._reached(Work(_SHORT_WORK))
 
     def _reached(self, work: Work) -> Reached:
         if self.known is None or self.search is None:

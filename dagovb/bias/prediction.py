@@ -141,6 +141,10 @@ class Prediction(Result):
             raise DagovbError(self._sized)
         return self._sized.ends if self._sized else None
 
+    def finish_search(self) -> tuple[float, float] | None:
+        """The `range`, or None if the sizes give none. What is printed afterwards has all of it."""
+        return self.sized.ends if self.sized else None
+
     @property
     def extremes(self) -> tuple[DAG | None, DAG | None]:
         """A numeric DAG at each end of `range`, or None where that end is open."""
@@ -347,7 +351,7 @@ class Prediction(Result):
         return frame([(str(path), path.sign) for path in self.paths], ["path", "sign"])
 
     def to_dict(self) -> dict[str, Any]:
-        ends = self.sized and self.sized.ends  # first, so that the paragraph has the whole range
+        ends = self.finish_search()  # first, so that the paragraph has the whole range
         return super().to_dict() | {
             "range": plain_data(ends),
             "witnesses": [to_text(dag) for dag in self.witnesses],

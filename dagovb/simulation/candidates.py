@@ -37,7 +37,7 @@ def models_to_try(
     predicted = direction if direction in ("+", "-", "0") else "?"
     if prediction.withheld == "among the selected":
         predicted = "0"
-    both_ways = sized and sized.ends[0] < 0 < sized.ends[1]
+    both_ways = sized and sized.short.ends[0] < 0 < sized.short.ends[1]
     is_fixed = all(weight.low == weight.high for weight in weights)
     if is_fixed and all(a == b for v in dag.noisy for a, b in dag.errors_of(v).values()):
         return [dag if dag.is_numeric else parameterize(dag)], [predicted]
@@ -79,9 +79,9 @@ def _biased(prediction: Prediction, end: int) -> list[DAG]:
     sized = prediction.sized
     if sized is None or sized.search is None:
         return []
-    target = float(np.clip(0.8 * sized.found[end].value, -1, 1))
+    target = float(np.clip(0.8 * sized.short.found[end].value, -1, 1))
     problem = sized.search.problem.pinned(sized.search.quantity, target)
-    model = possible_model(problem, stream(0, 5)) or sized.models[end]
+    model = possible_model(problem, stream(0, 5)) or sized.models_at(sized.short)[end]
     return [model] if model else []
 
 

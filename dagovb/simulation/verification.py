@@ -105,7 +105,8 @@ class Verification(Plotted):
         prediction = self.prediction
         if self.expect or prediction.value is not None or not prediction.is_exact:
             return None
-        return prediction.sized.ends if prediction.sized else None
+        sized = prediction.sized
+        return sized.short.ends if sized and sized.short.is_complete else None
 
     @property
     def tries_witnesses(self) -> bool:

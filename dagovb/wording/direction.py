@@ -228,8 +228,7 @@ def _range(bias: Prediction) -> str:
         return (
             "The search for the range of the bias was cut short. Within the stated sizes it had "
             f"found biases {_found_so_far(low, high)}{unit}, and the range may be much wider. "
-            "Asking for .range finishes the search, and so does a simulation. "
-            + unstated_noises(bias)
+            "To finish it, read .range or ask for a verbose analysis. " + unstated_noises(bias)
         ).strip()
     if (low, high) == (-math.inf, math.inf):
         text = "The stated sizes put no useful limit on the bias."

@@ -46,6 +46,7 @@ def evidence(result: Analysis) -> list[Block]:
 
 def in_full(result: Analysis) -> list[Block]:
     """The answer comes first, as one block."""
+    result.prediction.finish_search()
     ways_out = [way for way in (result.instruments, result.front_door) if way]
     return [
         *_lead(result, most_paths=8),

@@ -109,6 +109,10 @@ def test_a_search_that_was_cut_short_is_not_printed_as_the_range(monkeypatch):
     assert bias.range == pytest.approx((0.3635, 0.9901), abs=1e-4)
     assert str(bias) == whole
     assert "the bias is from" in dv.predict_bias(graph(TUG)).to_dict()["paragraph"]
+    for full in dv.analyze(graph(TUG), [], verbose=True), dv.report(graph(TUG), []):
+        assert "the bias is from" in str(full)
+    tried = dv.verify(graph(TUG))
+    assert (tried.status, tried.range) == ("confirmed", None)
 
 
 def test_a_short_search_that_finishes_has_the_range_and_any_other_lies_within_it():
