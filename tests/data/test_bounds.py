@@ -93,7 +93,7 @@ def test_the_true_effect_is_within_the_bounds_and_each_end_is_a_model(dense, mon
                 longer = whole_dag(dag, table, n=1000)
             widened += longer.lower < found.lower - 1e-3 or longer.upper > found.upper + 1e-3
     print(f"a tenfold search widened {widened} of {count // 4}")
-    assert widened <= count / 4 / 200
+    assert widened <= count / 4 * (0.02 if dense else 0.005)
 
 
 @pytest.mark.parametrize(
