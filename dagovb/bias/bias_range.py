@@ -110,6 +110,8 @@ class BiasRange:
 
     @cached_property
     def _whole(self) -> Reached:
+        if "short" in vars(self) and self.short.is_complete:
+            return self.short
         form = "Searching for the range: {n:,.0f} steps [{elapsed}]"  # there is no known total
         with tqdm(bar_format=form, delay=1, leave=False, disable=None) as bar:
             return self._reached(Work(report=bar.update))

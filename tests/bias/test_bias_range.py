@@ -120,8 +120,14 @@ def test_a_short_search_that_finishes_has_the_range_and_any_other_lies_within_it
         dag = oracle.statements(oracle.random_model(seed), seed, everywhere=True)
         if sized := dv.predict_bias(dag).sized:
             (low, high), _, is_complete = sized.without_waiting
+            sized = dv.predict_bias(dag).sized  # or else it would reuse the short search
             assert not is_complete or (low, high) == sized.ends
             assert sized.ends[0] - 1e-3 <= low <= high <= sized.ends[1] + 1e-3
+
+
+def test_a_reliability_alone_gives_a_range_though_none_is_printed():
+    bias = dv.predict_bias(graph("u -> {x y} [+]  u -> w [+]  w [reliability=0.8]"))
+    assert (bias.range, bias.sized) == ((0, math.inf), None)
 
 
 def test_signs_alone_have_no_range():
