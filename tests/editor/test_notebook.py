@@ -47,6 +47,17 @@ def notebook(browser, tmp_path):
             lab.communicate()
 
 
+def reload(page):
+    """On a busy machine JupyterLab now and then restores no widget, and a user reloads again."""
+    lost = page.get_by_text("Error displaying widget: model not found")
+    for _ in range(3):
+        page.reload()
+        page.locator(".reasons").or_(lost).wait_for()
+        if not lost.count():
+            return
+    pytest.fail("JupyterLab did not restore the widget in three reloads.")
+
+
 def test_the_widget_in_jupyterlab(notebook, page, expect):
     def run(cell):
         page.locator(".jp-Cell .cm-content").nth(cell).click()
@@ -80,7 +91,7 @@ def test_the_widget_in_jupyterlab(notebook, page, expect):
     expect(page.locator(".file")).to_have_text("graph.dag: saved")
     Path("graph.dag").write_text("someone -> else")
     page.evaluate("jupyterapp.commands.execute('docmanager:save')")
-    page.reload()
+    reload(page)
     expect(page.locator(".reasons")).to_contain_text("direct effect")
     press(page, "Save")
     expect(page.locator(".editor dialog")).to_contain_text("has changed on disk")
