@@ -268,6 +268,8 @@ class _Tester:
 
     def _all_at_once(self, claims: list[Implication]) -> dict[Implication, Association]:
         """Some of the independencies of single columns, with nothing held fixed."""
+        if self._study.background:
+            return {}
         study, sample = self._study, self.sample(frozenset())
         terms = {v: study.nodes.terms[v] for v in self._used - study.set_aside}
         single = {v: sample[own[0]] for v, own in terms.items() if len(own) == 1}
@@ -276,7 +278,7 @@ class _Tester:
             for c in claims
             if c.kind == "independence" and not c.given and c.a in single and c.b in single
         }
-        found = {} if study.background else plain_associations(sample, list(pairs))
+        found = plain_associations(sample, list(pairs))
         return {pairs[pair]: test for pair, test in found.items()}
 
     def _test(self, claim: Implication) -> Association | Untestable:

@@ -20,7 +20,7 @@ from dagovb.reasoning.claim import Claim
 from dagovb.reasoning.mediation import Mediation
 from dagovb.reasoning.question import Question
 from dagovb.render import html
-from dagovb.render.blocks import Answer, Bullets, Table
+from dagovb.render.blocks import Bullets, Table, unstressed
 from dagovb.render.phrases import capital, given, listing, number
 from dagovb.result import plain_data
 from dagovb.simulation.verification import verify_prediction
@@ -58,8 +58,8 @@ class Answers:
 
     def verdict(self) -> Reply:
         bias = self._bias(_BeforeRange)
-        whose = f"For {bias.question.treatment}. " * (len(self.dag.treatments) > 1)
-        how = "Weighted for dropout. " * bool(self.dag.selected - bias.question.dag.selected)
+        whose = f"For {bias.question.treatment}. " if len(self.dag.treatments) > 1 else ""
+        how = "Weighted for dropout. " if self.dag.selected - bias.question.dag.selected else ""
         setting, colon, verdict = bias.headline.rpartition(": ")
         setting = whose + how + setting + colon
         return {"setting": setting, "verdict": verdict, "direction": bias.direction}
@@ -198,7 +198,7 @@ def _reasons(bias: Prediction) -> Reply:
     blocks = (
         bias.explain() if bias.subtracted else direction.prediction(bias, _MOST_PATHS, brief=True)
     )
-    reasons = [block.text if isinstance(block, Answer) else block for block in blocks]
+    reasons = unstressed(blocks)
     return {
         "html": html.render([*reasons, assumptions]),
         "paths": [{"text": str(p), "nodes": p.nodes, "arrows": p.arrows} for p in bias.paths],

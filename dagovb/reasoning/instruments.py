@@ -65,8 +65,7 @@ def instruments(dag: DAG, *, effect: Effect = "total") -> Instruments:
 def instruments_for(question: Question) -> Instruments:
     graph, x, y = question.back_door, question.treatment, question.outcome
     fixed = question.always_fixed
-    is_misclassified = not question.dag.misclassified.isdisjoint([x, y])
-    if question.is_odds or is_misclassified or not fixed.isdisjoint(question.forbidden):
+    if question.is_odds or question.misclassified_ends or not fixed.isdisjoint(question.forbidden):
         return Instruments((), question)
     related = graph.descendants(graph.ancestors([x, y, *fixed]))
     usable = graph.measured(question.allowed) - fixed

@@ -15,7 +15,7 @@ def misclassification(adjustment: Adjustment) -> Reason | None:
     question, dag = adjustment.question, adjustment.question.dag
     if adjustment.valid or not dag.misclassified:
         return None
-    ends = dag.misclassified & {question.treatment, question.outcome}
+    ends = question.misclassified_ends
     if controls := dag.misclassified.intersection(adjustment.controls):
         why = f"The control {min(controls)} is misclassified, which can bias either way."
     elif not ends:

@@ -253,6 +253,10 @@ class Question:
         return self.dag.binary >= {self.treatment, self.outcome}
 
     @property
+    def misclassified_ends(self) -> frozenset[str]:
+        return self.dag.misclassified & {self.treatment, self.outcome}
+
+    @property
     def kind_of_ratio(self) -> str:
         return "risk ratio" if self.has_binary_ends else "ratio of means"
 

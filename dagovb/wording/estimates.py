@@ -301,8 +301,7 @@ def _notes(result: Estimate, suggest_bounds: bool) -> list[str]:
             f"{capital(given(controls))}, the estimate is {'an' if bound == 'upper' else 'a'} "
             f"{bound} bound. To see it, pass controls={list(controls)}."
         )
-    is_misclassified = question.dag.misclassified & {question.treatment, question.outcome}
-    may_have_route = not (question.dag.selected or question.is_odds or is_misclassified)
+    may_have_route = not (question.dag.selected or question.is_odds or question.misclassified_ends)
     if result.verdict == "unidentified" and may_have_route:
         sentences.append("Try instruments and front_door, which look for other ways to the effect.")
     is_biased = result.verdict not in ("unbiased", "approximate")

@@ -7,7 +7,7 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 from dagovb.render.blocks import Answer, Block, Bullets, Table
-from dagovb.render.phrases import count, listing, number
+from dagovb.render.phrases import confidence, count, listing, number
 from dagovb.wording.identified_sets import fit_test, model_notes
 from dagovb.wording.regression_notes import error_cell, sample_notes
 
@@ -51,7 +51,7 @@ def _table(result: FittedEdges, edges: list[FittedEdge]) -> Table:
     heading = ["edge", "coefficient", "(SE)"]
     rows = [[_name(edge), number(edge.estimate), error_cell(edge.se)] for edge in edges]
     if result.asymmetric:
-        heading.append(f"{100 * (1 - result.alpha):g}% interval")
+        heading.append(f"{confidence(result.alpha)} interval")
         for row, edge in zip(rows, edges, strict=True):
             row.append(f"{number(edge.low)} to {number(edge.high)}" if edge.se > 0 else "")
     if _rescaled(result):

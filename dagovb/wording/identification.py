@@ -44,7 +44,7 @@ def _why_none(question: Question, meaning: str) -> str:
         return (
             f"The sample was selected on {listing(spoiling)}, and that would bias any instrument."
         )
-    if misclassified := dag.misclassified & {x, y}:
+    if misclassified := question.misclassified_ends:
         return f"No instrument can undo the misclassification of {listing(misclassified)}."
     return (
         f"{meaning} Of the observed variables that {x} does not affect, none qualifies, even with "

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from dagovb.graph.weight import Weight
 from dagovb.reasoning.latent_ends import latent_ends
 from dagovb.render.blocks import Answer, Block, Bullets
-from dagovb.render.phrases import MOST_NAMES, capital, given, listing, number, span
+from dagovb.render.phrases import MOST_NAMES, capital, confidence, given, listing, number, span
 from dagovb.wording.regression_notes import dropout_note, p_value, sample_notes
 
 if TYPE_CHECKING:
@@ -161,7 +161,7 @@ def _simple(result: IdentifiedSet, simple: SimpleEstimate) -> str:
 
 
 def _confidence(result: IdentifiedSet, interval: tuple[float, float]) -> str:
-    level = f"{100 * (1 - result.alpha):g}%"
+    level = confidence(result.alpha)
     if all(map(math.isinf, interval)):
         return f"the {level} confidence interval is the whole line."
     return f"with {level} confidence, the effect is {span(*interval)}."

@@ -31,7 +31,7 @@ def by_instrument(study: Study, instrument: Names) -> TwoStage:
             "Give instrument= measured nodes that are not the treatment, the outcome, controls or "
             "selected."
         )
-    if ends := dag.misclassified & {question.treatment, question.outcome}:
+    if ends := question.misclassified_ends:
         raise DagovbError(
             f"{min(ends)!r} is misclassified, and an instrument does not undo that. With a "
             "misclassified treatment it exaggerates the effect. Leave out instrument=."

@@ -39,7 +39,7 @@ def by_odds_benchmark(
     """A binary confounder whose log odds ratios are at most a multiple of the benchmark's."""
     question, controls = start.exact_question, start.earlier | start.held
     refuse_unfit_benchmarks(question, controls, benchmarks)
-    if not question.dag.binary >= {question.treatment, question.outcome}:
+    if not question.has_binary_ends:
         raise DagovbError(
             "A benchmark in odds ratios needs a binary treatment and a binary outcome."
         )

@@ -144,7 +144,7 @@ def _refuse_unfit_for_binary(start: Start) -> None:
             f"The sample is selected on {listing(question.selected)}, so it gives no bounds for "
             f"the population. {recovery(question)} estimate gives what still holds."
         )
-    if _needs_hidden_causes(start) and (reason := curves_in_controls(start)):
+    if reason := curves_in_controls(start):
         raise DagovbError(f"Straight lines can miss {question} here. {reason.why}")
     hidden = question.dag.latent
     for edge in study.stated.all_edges:
@@ -254,7 +254,7 @@ def _why_not_linear(start: Start) -> Reason | None:
     study, claim = start.study, _linear_claim(start.study)
     if claim and claim.reason:
         return claim.reason
-    if _needs_hidden_causes(start) and (reason := curves_in_controls(start)):
+    if reason := curves_in_controls(start):
         return reason
     has_levels = any(variable.width > 1 for variable in start.sample.variables.values())
     if latent_ends(study.stated) or not has_levels:
@@ -263,11 +263,6 @@ def _why_not_linear(start: Start) -> Reason | None:
     with suppress(DagovbError):
         return lagged_outcome(regress(start.sample, outcome, treatment, held))
     return None
-
-
-def _needs_hidden_causes(start: Start) -> bool:
-    """With a valid set, the estimate has a check of its own."""
-    return not latent_ends(start.study.stated) and minimal_set(start.question) is None
 
 
 def _linear_claim(study: Study) -> Claim | None:

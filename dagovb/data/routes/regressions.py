@@ -21,6 +21,7 @@ from dagovb.errors import DagovbError
 from dagovb.reasoning.adjustment import Reason
 from dagovb.reasoning.claim import Claim
 from dagovb.reasoning.combination import Combination
+from dagovb.reasoning.latent_ends import latent_ends
 from dagovb.reasoning.missing_arrows import MissingArrow, MissingArrows
 from dagovb.reasoning.question import Question
 from dagovb.reasoning.separators import is_valid, minimal_set
@@ -85,8 +86,10 @@ def curves_in_controls(start: Start) -> Reason | None:
     """Why the routes that allow for hidden causes would fail, if a measured cause is curved.
 
     Only nodes that nothing hidden affects may bend. A proxy of a hidden cause that is not normal
-    looks curved even in a linear model.
+    looks curved even in a linear model. With a valid set, the estimate has a check of its own.
     """
+    if latent_ends(start.study.stated) or minimal_set(start.question) is not None:
+        return None
     sample, study = start.sample, start.study
     (treatment, outcome), estimator = study.ends(), Estimator(study.method, study.scale)
     free = [sample[term] for term in start.terms(start.exogenous)]

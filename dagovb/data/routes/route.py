@@ -118,7 +118,7 @@ class Start:
     def exact_question(self) -> Question:
         """The same, with any misclassification of the treatment and the outcome corrected."""
         question = self.question
-        ends = question.dag.misclassified & {question.treatment, question.outcome}
+        ends = question.misclassified_ends
         return question.asked_of(question.dag.measured_exactly(ends)) if ends else question
 
     @cached_property
@@ -127,9 +127,9 @@ class Start:
         question, stated = self.question, self.study.stated
         ends = {question.treatment, question.outcome}
         has_odds_ratios = any(u in question.dag.latent for u, _, _ in stated.with_odds_ratios)
-        is_misclassified = not question.dag.misclassified.isdisjoint(ends)
+        is_misclassified = bool(question.misclassified_ends)
         needs_risks = has_odds_ratios or is_misclassified or question.scale != "difference"
-        has_risks = question.dag.binary >= ends and not self.asks_for_linear_fit
+        has_risks = question.has_binary_ends and not self.asks_for_linear_fit
         return (needs_risks or has_risks) and ends.isdisjoint(stated.latent)
 
     @property
