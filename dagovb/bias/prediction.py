@@ -58,7 +58,7 @@ class Prediction(Result):
         if claim.valid or claim.reason:
             return cls(claim, Verdict(claim.sign))
         question, terms = claim.question, Terms(Estimand.of(claim.question, claim.controls))
-        if question.dag.misclassified.isdisjoint(question.mismeasured):
+        if not question.misclassified_ends:
             verdict = judge(question.dag, terms)
         else:  # the rules have left only a pull toward the null
             opposite: dict[str, Direction] = {"+": "-", "-": "+"}

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from dagovb.reasoning.missing_arrows import MissingArrow
 from dagovb.render import html
-from dagovb.render.phrases import number
+from dagovb.render.phrases import confidence
 
 if TYPE_CHECKING:
     from dagovb.data.bounds import Bounds
@@ -38,9 +38,9 @@ def forest(bounds: Bounds) -> dict[str, Any]:
         }
         for route in bounds.routes
     ]
-    level = number(100 * (1 - bounds.alpha))
+    level = confidence(bounds.alpha)
     caption = (
-        f"A dot or a bar is the effect, a thin line its {level}% interval, and the upright line "
+        f"A dot or a bar is the effect, a thin line its {level} interval, and the upright line "
         f"{bounds.null}. Point at a route to see missing arrows (dotted) and statements that it "
         "rests on."
     )

@@ -46,7 +46,7 @@ def models_to_try(
     drawn = wanted if predicted == "0" else max(wanted, min(_MODELS_DRAWN, 2000 // len(dag.nodes)))
     seeds = [0, *stream(0, 4).integers(2**62, size=drawn - 1).tolist()]
     models = [parameterize(dag, seed=each) for each in seeds]
-    if not dag.misclassified.isdisjoint(prediction.question.mismeasured):
+    if prediction.question.misclassified_ends:
         questions = (prediction.question.asked_of(model) for model in models[:wanted])
         signs = [
             Prediction.of(Claim.of(q, prediction.controls, prediction.method)).sign

@@ -47,9 +47,7 @@ def verdict(bias: Prediction) -> str:
 
 def _is_misclassified(bias: Prediction) -> bool:
     """Whether misclassification is the one cause of its bias."""
-    question = bias.question
-    is_an_end = not question.dag.misclassified.isdisjoint(question.mismeasured)
-    return is_an_end and not (bias.valid or bias.withheld)
+    return bool(bias.question.misclassified_ends) and not (bias.valid or bias.withheld)
 
 
 def prediction(bias: Prediction, most_paths: int = 6, *, brief: bool = False) -> list[Block]:
